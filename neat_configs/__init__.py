@@ -1,0 +1,1 @@
+"""One tuned neat-python config per task, and a general one."""

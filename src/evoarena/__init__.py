@@ -1,0 +1,1 @@
+"""Fast neuroevolution: small games as Gymnasium envs, and one harness for any agent."""

@@ -1,0 +1,35 @@
+"""The largest inputs that we take. Anything larger is refused before memory is allocated for it."""
+
+from pathlib import Path
+
+from evoarena.errors import UserError
+
+POPULATION = 100_000
+EPISODES = 1_000_000
+EPISODES_PER_GENERATION = 20_000_000  # population times episodes
+EPISODE_STEPS = 1_000_000_000
+WEIGHTS = 2_000_000
+LAYERS = 64
+TABLE_ENTRIES = 2_000_000
+GENES_PER_POPULATION = 500_000_000
+CMA_GENES = 5_000  # its covariance matrix grows with the square
+GRID_SIDE = 1_000
+TARGETS = 1_000
+WALLS = 2_000
+WORKERS = 1_024
+FILE_BYTES = 256 * 2**20  # champions, levels, settings and configs
+
+
+def check(what: str, amount: float, limit: int) -> None:
+    if amount > limit:
+        raise UserError(f"{what} is {amount:,}, past the limit of {limit:,}.")
+
+
+def read_file(path: str | Path, what: str, limit: int = FILE_BYTES) -> bytes:
+    """The bytes of a user's file, or an error that names the file and the cause."""
+    try:
+        check(f"The size in bytes of the {what} {path}", Path(path).stat().st_size, limit)
+        with open(path, "rb") as file:
+            return file.read(limit)
+    except OSError as error:
+        raise UserError(f"Cannot read the {what} {path}: {error.strerror}.") from error
