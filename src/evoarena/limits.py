@@ -1,5 +1,6 @@
 """The largest inputs that we take. Anything larger is refused before memory is allocated for it."""
 
+from numbers import Integral
 from pathlib import Path
 
 from evoarena.errors import UserError
@@ -17,12 +18,21 @@ GRID_SIDE = 1_000
 TARGETS = 1_000
 WALLS = 2_000
 WORKERS = 1_024
+VECTOR_ENVS = 4_194_304
+STATE_BYTES = 8 * 2**30  # all lanes of one env or agent
 FILE_BYTES = 256 * 2**20  # champions, levels, settings and configs
 
 
 def check(what: str, amount: float, limit: int) -> None:
     if amount > limit:
         raise UserError(f"{what} is {amount:,}, past the limit of {limit:,}.")
+
+
+def checked_count(what: str, value: object, limit: int = EPISODE_STEPS) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise UserError(f"{what} must be a whole number from 1, not {value!r}.")
+    check(what, int(value), limit)
+    return int(value)
 
 
 def read_file(path: str | Path, what: str, limit: int = FILE_BYTES) -> bytes:

@@ -1,0 +1,159 @@
+"""CatMouse-v0: a chase, played from either side. `parallel_env` and `env` give it to PettingZoo."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from gymnasium.spaces import Box
+from pydantic import Field
+
+import evoarena
+from evoarena.envs.task import Measure, Task
+from evoarena.envs.world import Rules, World
+from evoarena.errors import UserError, import_extra, nearest
+from evoarena.kernels import Pack, clamp, constant, convert, kernel, per_lane, rows, uniform, where
+from evoarena.options import Options, checked_array
+
+ROLES = ("cat", "mouse")
+CAT, MOUSE = 0, 2  # where each one's x is in `place` and `velocity`; its y follows
+OPPONENTS = ("scripted", "still", "random", "caller")
+SCRIPTED, STILL, RANDOM, CALLER = range(4)
+GAIN = 2.0
+
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+
+
+class Chase(World):
+    size = constant(np.float32)
+    acceleration = constant(np.float32)
+    see_velocity = constant(bool)
+    player = constant(np.int64)
+    opponent_kind = constant(np.int64)
+
+    place = rows(np.float32)
+    velocity = rows(np.float32)
+    fitness = per_lane(np.float64)
+
+
+def scripted_push(is_cat: bool, gap: Pack, velocity_gap: Pack) -> Pack:
+    """Along one axis, before clipping; the gaps are the mouse's value minus the cat's.
+
+    The cat closes both gaps. The mouse runs from where the cat will be next.
+    """
+    return GAIN * (gap + velocity_gap) if is_cat else GAIN * (gap - velocity_gap)
+
+
+_scripted_push = kernel(scripted_push)
+
+
+@kernel
+def reset(chase: Any) -> None:
+    for part in range(4):
+        chase.place[part] = uniform(chase, 0, chase.size)
+
+
+@kernel
+def opponent_push(chase: Any, axis: int) -> Pack:
+    if chase.opponent_kind == SCRIPTED:
+        gap = chase.place[MOUSE + axis] - chase.place[CAT + axis]
+        velocity_gap = chase.velocity[MOUSE + axis] - chase.velocity[CAT + axis]
+        return _scripted_push(chase.player == MOUSE, gap, velocity_gap)
+    if chase.opponent_kind == RANDOM:
+        return uniform(chase, -1, 1)
+    return chase.rival_action[axis] if chase.opponent_kind == CALLER else 0
+
+
+@kernel
+def move(chase: Any, part: int, push: Pack) -> None:
+    velocity = chase.velocity[part] + chase.acceleration * clamp(push, -1, 1)
+    place = chase.place[part] + velocity
+    chase.place[part] = clamp(place, 0, chase.size)
+    chase.velocity[part] = where(place == chase.place[part], velocity, 0)
+
+
+@kernel
+def step(chase: Any) -> None:
+    distance = 0.0
+    for axis in range(2):
+        move(chase, MOUSE - chase.player + axis, opponent_push(chase, axis))
+        move(chase, chase.player + axis, chase.action[axis])
+        distance += convert(abs(chase.place[CAT + axis] - chase.place[MOUSE + axis]), np.float64)
+    fitness = distance if chase.player == MOUSE else 2 * chase.size - distance
+    chase.reward, chase.fitness, chase.measures[0] = fitness - chase.fitness, fitness, distance
+
+
+@kernel
+def observe(chase: Any) -> None:
+    for part in range(4):
+        chase.observation[part] = clamp(2 * chase.place[part] / chase.size - 1, -1, 1)
+        if chase.see_velocity:
+            chase.observation[4 + part] = clamp(chase.velocity[part] / chase.size, -1, 1)
+
+
+class CatMouse(Task):
+    """The cat wants to end near the mouse, and the mouse far from the cat."""
+
+    kernels = Rules(Chase, reset, step, observe)
+    reset_options = ROLES
+    measures: ClassVar = {"distance": Measure("final distance")}
+
+    class Arguments(Options):
+        role: Literal["cat", "mouse"] = Field("cat", description="The side that the agent plays")
+        opponent: Any = Field("scripted", description='"scripted", "still", "random", or a champion\'s path')
+        see_velocity: bool = Field(True, description="Observe the velocities too")
+        size: Positive = Field(2, description="The world's side")
+        acceleration: Positive = Field(0.5, description="The largest change of velocity in a tick")
+
+    def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
+        super().__init__(render_mode, **arguments)
+        opponent = self.arguments.opponent
+        if opponent in OPPONENTS:
+            return
+        if not isinstance(opponent, str | os.PathLike) or not (os.path.exists(opponent) or ":" in str(opponent)):
+            raise UserError(f"The opponent {opponent!r} is not a champion's path. {nearest(opponent, OPPONENTS[:3])}")
+        self.rival = evoarena.load(opponent, role=ROLES[self.arguments.role == "cat"])
+        self.rival.check_fits(self.observation_space, self.action_space)
+
+    def spaces(self) -> tuple[Box, Box]:
+        return Box(-1, 1, (8 if self.arguments.see_velocity else 4,)), Box(-1, 1, (2,))
+
+    def layout(self) -> dict[str, Any]:
+        return {
+            "player": CAT if self.arguments.role == "cat" else MOUSE,
+            "opponent_kind": CALLER if self.rival else OPPONENTS.index(self.arguments.opponent),
+            "rival_action": 2,
+            "place": 4,
+            "velocity": 4,
+        }
+
+    def check_option(self, key: str, value: Any) -> np.ndarray:
+        return checked_array(value, f"The option {key}", (2,), 0, self.arguments.size)
+
+    def arrange(self, lane: Any, options: Mapping[str, Any]) -> None:
+        for role, place in options.items():
+            lane.place[2 * ROLES.index(role) :][:2] = place
+
+    def scripted(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        """The cat closes the gaps in position and velocity; the mouse flees, and dodges a cat that rushes it."""
+        size = self.arguments.size
+        gap = (observations[:, 2:4] - observations[:, :2]) * size / 2
+        velocity_gap = (observations[:, 6:] - observations[:, 4:6]) * size if self.arguments.see_velocity else 0
+        return np.clip(scripted_push(self.arguments.role == "cat", gap, velocity_gap), -1, 1)
+
+    def names(self) -> tuple[list[str], list[str]]:
+        parts = ("", " speed") if self.arguments.see_velocity else ("",)
+        return [f"{role}{part} {axis}" for part in parts for role in ROLES for axis in "xy"], ["push x", "push y"]
+
+
+def parallel_env(**arguments: Any) -> Any:
+    """The PettingZoo env in which both move at once. `max_cycles` is its time limit."""
+    import_extra("pettingzoo", "pettingzoo")
+    from evoarena.envs.cat_mouse_pettingzoo import ParallelCatMouse
+
+    return ParallelCatMouse(**arguments)
+
+
+def env(**arguments: Any) -> Any:
+    """The turn-based PettingZoo env."""
+    return import_extra("pettingzoo.utils", "pettingzoo").parallel_to_aec(parallel_env(**arguments))
