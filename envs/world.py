@@ -26,6 +26,8 @@ class World(Record):
     terminated = per_lane(bool)
     steps = per_lane(np.int32)  # counts the step that is being made
     live = per_lane(bool)
+    total = per_lane(np.float64)  # the harness adds up rewards here,
+    timed_total = per_lane(np.float64)  # and here each times the number of its step
     episode = per_lane(np.uint64)  # the seed
     stream = per_lane(np.uint64)
 

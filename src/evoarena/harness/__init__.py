@@ -1,0 +1,1 @@
+"""Plays any agent on any env: compiled for our tasks, and through Gymnasium for all others."""

@@ -1,0 +1,114 @@
+"""The fast path: a task's and an agent's kernels in one loop, on threads."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+from evoarena.envs.task import Task
+from evoarena.envs.worlds import begin_lanes
+from evoarena.errors import EnvError
+from evoarena.harness import rollout
+from evoarena.harness.arena import Arena, Match, Rivals
+from evoarena.harness.episodes import Episodes
+from evoarena.harness.source import EnvSource
+from evoarena.kernels import LANES
+from evoarena.kernels.blocks import Blocks
+
+_LEVEL_BYTES_AT_ONCE = 2**21  # drawn levels are read by every genome, so they should stay in the cache
+_TICKETS_PER_LANE = 12  # enough that all lanes finish at about the same time
+_STEPS_WORTH_A_THREAD = 10_000
+_NO_RIVALS = np.empty(0, np.int64)
+
+
+class CompiledArena(Arena):
+    def __init__(self, source: EnvSource, workers: int) -> None:
+        super().__init__(source)
+        self.path = f"compiled, {workers} thread{'s' * (workers > 1)}"
+        self._workers = workers
+        self._threads = ThreadPoolExecutor(max(1, workers - 1), "evoarena")
+        self._tasks: dict[str, tuple[Task, Blocks]] = {}
+        self._usual_steps = float(source.step_limit)
+
+    def close(self) -> None:
+        self._threads.shutdown()
+
+    def play(self, match: Match) -> Episodes:
+        episodes = self.blank_results(match)
+        if not episodes.table.size:
+            return episodes
+        task, worlds = self._task_for(match.split)
+        rivals = match.rivals
+        if rivals is None and task.rival is not None:
+            rivals = Rivals(task.rival.agent, task.rival.genomes, np.zeros(len(match.seeds), np.int64))
+        worth_threads = episodes.returns.size * self._usual_steps > _STEPS_WORTH_A_THREAD
+        threads = self._workers if worth_threads else 1
+        brains = match.agent.allocate(match.genomes, threads * LANES)
+        rival_brains = rivals.agent.allocate(rivals.genomes, threads * LANES) if rivals else brains
+
+        at_once = LANES * max(4, _LEVEL_BYTES_AT_ONCE // worlds.block_bytes)
+        for first in range(0, len(match.seeds), at_once):
+            part = slice(first, first + at_once)
+            starts = _draw_levels(task, match.seeds[part])
+            results = np.ascontiguousarray(episodes.table[:, :, part])
+            keep_genome = match.agent.copies_genome
+            run_length = _run_length(*results.shape[1:], threads * LANES, keep_genome)
+            jobs = [
+                [
+                    *(worlds.header_address, worlds.address + thread * worlds.block_bytes, starts.address),
+                    *(brains.header_address, brains.address + thread * brains.block_bytes),
+                    *(rival_brains.header_address, rival_brains.address + thread * rival_brains.block_bytes),
+                    *(self.source.step_limit, run_length, keep_genome),
+                ]
+                for thread in range(threads)
+            ]
+            rival_genomes = rivals.by_episode[part].astype(np.int64) if rivals else _NO_RIVALS
+            self._play_on_threads(np.array(jobs, np.int64), rival_genomes, results)
+            episodes.table[:, :, part] = results
+
+        self._usual_steps = float(episodes.steps.mean())
+        if not np.isfinite(episodes.returns).all():
+            raise EnvError(f"{self.source.name} gave a reward that is NaN or infinite.")
+        return episodes
+
+    def _task_for(self, split: str) -> tuple[Task, Blocks]:
+        if split not in self._tasks:
+            assert self.source.task is not None
+            task = self.source.task.for_split(split)
+            # Idle lanes are stepped along with the others, so they start from a valid state too.
+            worlds = _draw_levels(task, np.zeros(self._workers * LANES, np.int64))
+            self._tasks[split] = task, worlds
+        self._tasks[split][1].view("live")[:] = False
+        return self._tasks[split]
+
+    def _play_on_threads(self, jobs: np.ndarray, rival_genomes: np.ndarray, results: np.ndarray) -> None:
+        _, genomes, episodes = results.shape
+        ticket_count = genomes * -(-episodes // jobs[0, rollout.RUN_LENGTH])
+        tickets = np.zeros(1, np.int64)
+
+        def work(job: np.ndarray) -> None:
+            while tickets[0] < ticket_count:
+                rollout.play(job, tickets, rival_genomes, results, np.zeros((4, LANES), np.int64))
+
+        others: list[Any] = []
+        try:
+            others.extend(self._threads.submit(work, job) for job in jobs[1:])
+            work(jobs[0])
+        finally:
+            tickets[0] = ticket_count  # after Ctrl-C too, no thread may outlive the memory that it writes
+            wait(others)
+        for other in others:
+            other.result()
+
+
+def _draw_levels(task: Task, seeds: np.ndarray) -> Blocks:
+    blocks, everywhere = task.allocate(len(seeds)), np.ones(len(seeds), bool)
+    begin_lanes(blocks.header_address, blocks.address, everywhere, everywhere, seeds.astype(np.uint64))
+    return blocks
+
+
+def _run_length(genomes: int, episodes: int, lanes: int, lanes_keep_genome: bool) -> int:
+    if not lanes_keep_genome:
+        return min(episodes, LANES)
+    runs = min(episodes, -(-_TICKETS_PER_LANE * lanes // genomes))
+    return -(-episodes // runs)
