@@ -1,0 +1,196 @@
+"""Reads a column as numbers, with the decimal mark and unit that its cells agree on."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoarena.errors import UserError
+from evoarena.tables import limits
+from evoarena.tables.spelling import (
+    NO_VALUE,
+    NumberSpelling,
+    is_currency,
+    is_word,
+    number_spelling,
+    plain_punctuation,
+)
+from evoarena.tables.table import Table, factorize, first, fold, quote
+
+_NOT_PLAIN = re.compile(r"[^-+0-9.eE\0]")
+_SURE_DECIMAL_POINT = re.compile(r"\.(?:(?!\d{3}(?!\d))|(?<=\d{4}\.)|(?<![1-9]\.)(?<!\d\d\.))")
+_LEADING_ZERO = re.compile(r"0(?<![0-9.,]0)")
+_DIGITS_TO_NINES = bytes.maketrans(b"012345678", b"999999999")
+_MOST_UNITS = 3  # with more, cells such as "12 Elm St" are text
+_PLAUSIBLE_FACTOR = 10
+_PLAIN = NumberSpelling(slice(None), 1, frozenset("."), False, "")
+
+OTHER_WAYS = "or name the column in the option `ignore` or `categories`"
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the training rows of a column held, which settles doubts about another file."""
+
+    low: float
+    high: float
+    unit: str
+
+    def fits(self, values: np.ndarray) -> bool:
+        low = min(self.low * _PLAUSIBLE_FACTOR, self.low / _PLAUSIBLE_FACTOR)
+        high = max(self.high * _PLAUSIBLE_FACTOR, self.high / _PLAUSIBLE_FACTOR)
+        return not np.any((values < low) | (values > high))
+
+
+class NumberColumn:
+    """Cells that differ only in their digits share a shape, so each shape is examined once."""
+
+    def __init__(self, table: Table, column: int) -> None:
+        self.table, self.column = table, column
+        texts = table.texts(column)
+        joined = "\0".join(texts)
+        self._plain = None if table.decimal == "," else _plain_numbers(texts, joined)
+        self._spellings: list[NumberSpelling | None]
+        if self._plain is not None:
+            self._spellings, self._shapes = [_PLAIN], np.zeros(len(texts), np.intp)
+            self.is_empty = np.isnan(self._plain)
+            self.decimal_marks = {"."} if "." in joined else set()
+        else:
+            joined = plain_punctuation(joined)
+            self._texts = joined.split("\0")
+            shapes = _LEADING_ZERO.sub("\1", joined).encode().translate(_DIGITS_TO_NINES)
+            self._shapes = factorize(shapes.split(b"\0"))[1]
+            examples = [texts[row] for row in np.unique(self._shapes, return_index=True)[1]]
+            self._spellings = _without_codes([number_spelling(example) for example in examples])
+            self.is_empty = self._per_row([fold(example) in NO_VALUE for example in examples])
+            sure = (each for each in self._spellings if each and len(each.decimal_marks) == 1)
+            self.decimal_marks = {mark for each in sure for mark in each.decimal_marks}
+        self.is_number = self._per_row([each is not None for each in self._spellings]) & ~self.is_empty
+        self.is_text = ~self.is_number & ~self.is_empty
+
+    def is_meant_as_numbers(self) -> bool:
+        if self.is_number.sum() >= self.is_text.sum():
+            return True
+        # Many different numbers beside one frequent word, such as "pending".
+        cells = self.table.cells[:, self.column]
+        return len(set(cells[self.is_number].tolist())) > len(set(cells[self.is_text].tolist()))
+
+    def unit(self) -> str:
+        units, codes = factorize([each.unit if each else "" for each in self._spellings])
+        codes = codes[self._shapes]
+        # People type a currency sign on some rows and not on others.
+        counted = self.is_number
+        if any(map(is_currency, units)):
+            counted = counted & np.array([unit != "" for unit in units])[codes]
+        usual = np.bincount(codes[counted], minlength=1).argmax()
+        if (odd := counted & (codes != usual)).any():
+            example = quote(self.table.cells[first(counted & ~odd), self.column])
+            raise self._error(odd, f"is not a number like {example}. Correct it, {OTHER_WAYS}.")
+        return units[usual]
+
+    def values(self, known: Known | None = None) -> np.ndarray:
+        """The numbers, with NaN for empty cells."""
+        if self.is_text.any():
+            raise self._text_error(known)
+        unit = self.unit()
+        values = self._plain if self._plain is not None else self.read_with(self._decimal_mark(known))
+        if (huge := np.abs(values) > limits.LARGEST_NUMBER).any():
+            raise self._error(huge, f"is past the limit of {limits.LARGEST_NUMBER:g}. Correct the cell.")
+        if known and unit != known.unit and self.is_number.any():
+            return self._in_known_unit(values, unit, known)
+        return values
+
+    def read_with(self, mark: str) -> np.ndarray:
+        """The numbers under one decimal mark, with NaN for each cell that is not such a number."""
+        if self._plain is not None:
+            return self._plain
+        usable = [each if each and mark in each.decimal_marks else None for each in self._spellings]
+        spans = [each.span if each else None for each in usable]
+        cells = zip(self._texts, map(spans.__getitem__, self._shapes.tolist()), strict=True)
+        digits = "\0".join([text[span] if span else "nan" for text, span in cells])
+        for thousands in " '.,".replace(mark, ""):
+            digits = digits.replace(thousands, "")
+        sizes = np.fromiter(map(float, digits.replace(",", ".").split("\0")), float)
+        return sizes * self._per_row([each.sign if each else 1 for each in usable])
+
+    def _decimal_mark(self, known: Known | None) -> str:
+        if not self.table.decimal and not self.decimal_marks:
+            return self._decimal_mark_from_elsewhere(known)
+        misfits = {
+            mark: self._per_row([bool(each and mark not in each.decimal_marks) for each in self._spellings])
+            for mark in ".,"
+        }
+        mark = self.table.decimal or min(misfits, key=lambda mark: misfits[mark].sum())
+        if misfits[mark].any():
+            raise self._error(misfits[mark], f"does not fit this column's decimal mark {mark!r}. Retype it.")
+        return mark
+
+    def _decimal_mark_from_elsewhere(self, known: Known | None) -> str:
+        doubtful = self._per_row([bool(each and each.is_ambiguous) for each in self._spellings])
+        if not doubtful.any():
+            return "."
+        marks = _decimal_marks_of_file(self.table) or ({"."} if self.table.separator == "," else {".", ","})
+        if known:
+            plausible = {mark for mark in ".," if known.fits(self.read_with(mark)[doubtful])}
+            marks = marks & plausible if plausible else marks
+        if len(marks) == 1:
+            return next(iter(marks))
+        row = first(doubtful)
+        point, comma = (self.read_with(mark)[row] for mark in ".,")
+        raise self._error(
+            doubtful, f"could be {point:g} or {comma:g}. Set the option `decimal` to '.' or ',' to say which."
+        )
+
+    def _in_known_unit(self, values: np.ndarray, unit: str, known: Known) -> np.ndarray:
+        if not unit or not known.unit:
+            if is_currency(unit or known.unit):
+                return values
+            # Beside 12%, a bare number may be 12 or 0.12.
+            factors = (1, 0.01) if unit == "%" else (1, 100) if known.unit == "%" else (1,)
+            plausible = [factor for factor in factors if known.fits(values * factor)]
+            if len(plausible) == 1:
+                return values * plausible[0]
+        trained = f"the unit {known.unit!r}" if known.unit else "no unit"
+        raise self._error(
+            self.is_number, f"does not match the training file, which had {trained}. Retype it."
+        )
+
+    def _text_error(self, known: Known | None) -> UserError:
+        advice = "Correct or empty the cell" + ("." if known else f", {OTHER_WAYS}.")
+        if self.is_text[0] and not known and not any(map(number_spelling, self.table.cells[0].tolist())):
+            advice = (
+                "If this line holds units, delete it; if column names, give it as the option `header_line`."
+            )
+        return self._error(self.is_text, f"is not a number. {advice}")
+
+    def _per_row(self, per_shape: list) -> np.ndarray:
+        return np.array(per_shape)[self._shapes]
+
+    def _error(self, rows: np.ndarray, complaint: str) -> UserError:
+        return self.table.cell_error(first(rows), self.column, complaint)
+
+
+def _plain_numbers(texts: list[str], joined: str) -> np.ndarray | None:
+    """The fast way, for a column of bare numbers whose points cannot be thousands separators."""
+    if _NOT_PLAIN.search(joined) or ("." in joined and not _SURE_DECIMAL_POINT.search(joined)):
+        return None
+    try:
+        return np.array([float(text or "nan") for text in texts])
+    except ValueError:
+        return None
+
+
+def _without_codes(spellings: list[NumberSpelling | None]) -> list[NumberSpelling | None]:
+    words = {each.unit for each in spellings if each and is_word(each.unit)}
+    if len(words) <= _MOST_UNITS:
+        return spellings
+    return [None if each and each.unit in words else each for each in spellings]
+
+
+def _decimal_marks_of_file(table: Table) -> set[str]:
+    if table.decimal_marks_seen is None:
+        columns = (NumberColumn(table, column) for column in range(len(table.header)))
+        table.decimal_marks_seen = {
+            mark for column in columns if not column.is_text.any() for mark in column.decimal_marks
+        }
+    return table.decimal_marks_seen
