@@ -129,7 +129,10 @@ class NumberColumn:
         doubtful = self._per_row([bool(each and each.is_ambiguous) for each in self._spellings])
         if not doubtful.any():
             return "."
-        marks = _decimal_marks_of_file(self.table) or ({"."} if self.table.separator == "," else {".", ","})
+        # Commas between cells go with a decimal point, but a price such as €250.000 speaks against it.
+        is_odd_price = is_currency(self.unit()) and "." in self._texts[first(doubtful)]
+        usual = {"."} if self.table.separator == "," and not is_odd_price else {".", ","}
+        marks = _decimal_marks_of_file(self.table) or usual
         if known:
             plausible = {mark for mark in ".," if known.fits(self.read_with(mark)[doubtful])}
             marks = marks & plausible if plausible else marks

@@ -24,7 +24,7 @@ _NUMBER = re.compile(
     rf"""\s* (?P<open>\()? (?P<sign>[-+])? \s* (?P<before>{_CURRENCY})? \s* (?P<late_sign>[-+(])?
     (?P<whole> (?P<digits>[.,]?\d(?:[\d.,]|[ '](?=\d))*+) (?P<exponent>[eE][-+]?\d+)? )
     (?P<last_sign>-)? \s*
-    (?: (?P<after>{_CURRENCY}) | (?P<unit>%|(?!(?:st|nd|rd|th)\b)(?:°|[^\W\d_])[\w/. ]{{0,11}}) )?
+    (?: (?P<after>{_CURRENCY}) | (?P<unit>%|(?!(?:st|nd|rd|th)\b|.*\d\d)(?:°|[^\W\d_])[\w/. ]{{0,11}}) )?
     \s* (?P<close>\))? \s*""".replace(r"\s*", r"\s*+"),
     re.VERBOSE,
 )

@@ -12,7 +12,7 @@ from evoarena.tables.table import Table
 
 _FORMULA_SIGN = "[-=+@\uff1d\uff0b\uff0d\uff20]"
 # A spreadsheet that splits at semicolons, tabs or line ends starts a new cell after each of them.
-_FORMULA_START = re.compile(rf'(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+"*+{_FORMULA_SIGN})')
+_FORMULA_START = re.compile(rf'^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+"*+{_FORMULA_SIGN})')
 _is_harmless = re.compile(
     rf" *+[-+]?[\d.,' \xa0\u202f%{CURRENCY_SIGNS}]*+(?:(?<=\d)[eE][-+]?\d+)?"  # a number, signed or not
 ).fullmatch
