@@ -5,7 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoarena.kernels import LANES, Pack, clamp, constant, kernel, lane_of, maximum, per_lane, rows, table, where
+from evoarena.kernels import (
+    LANES,
+    Pack,
+    clamp,
+    constant,
+    kernel,
+    lane_of,
+    maximum,
+    per_lane,
+    rows,
+    table,
+    where,
+)
 from evoarena.kernels.records import Record, opener, run_kernel
 
 LARGEST_OUTPUT = 1e30
@@ -62,7 +74,11 @@ def seat(lane: Any, genome: int) -> None:
 def _output(brain: Any, index: int) -> Pack:
     """An output on the scale from -1 to 1, with NaN as the middle."""
     raw = brain.outputs[index]
-    return where(raw == raw, clamp(where(brain.outputs_from_zero, 2 * raw - 1, raw), -LARGEST_OUTPUT, LARGEST_OUTPUT), 0)
+    return where(
+        raw == raw,
+        clamp(where(brain.outputs_from_zero, 2 * raw - 1, raw), -LARGEST_OUTPUT, LARGEST_OUTPUT),
+        0,
+    )
 
 
 @kernel

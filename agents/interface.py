@@ -40,14 +40,18 @@ class Interface:
         try:
             size = spaces.flatdim(self.observation_space)
         except (ValueError, NotImplementedError):
-            raise UserError(f"A network needs observations of a fixed size, not {self.observation_space}.") from None
+            raise UserError(
+                f"A network needs observations of a fixed size, not {self.observation_space}."
+            ) from None
         limits.check("The number of inputs", size, limits.WEIGHTS)
         return size
 
     @cached_property
     def actions(self) -> Elements:
         if not all(isinstance(leaf, SIMPLE) for leaf in leaves(self.action_space)):
-            raise UserError(f"Agents need actions made of Box, Discrete or MultiBinary, not {self.action_space}.")
+            raise UserError(
+                f"Agents need actions made of Box, Discrete or MultiBinary, not {self.action_space}."
+            )
         return elements(self.action_space)
 
     @cached_property
@@ -58,7 +62,10 @@ class Interface:
 
     def output_widths(self, outputs: int | None = None) -> np.ndarray:
         """Outputs per action element: one for each choice, but one for a number or a bit."""
-        sizes = [(math.prod(leaf.shape), isinstance(leaf, spaces.MultiBinary)) for leaf in leaves(self.action_space)]
+        sizes = [
+            (math.prod(leaf.shape), isinstance(leaf, spaces.MultiBinary))
+            for leaf in leaves(self.action_space)
+        ]
         is_bit = np.concatenate([np.full(size, binary) for size, binary in sizes])
         return np.where(self.actions.is_choice & ~is_bit & (outputs != 1), self.actions.choices, 1)
 
@@ -104,7 +111,10 @@ def elements(space: Any) -> Elements:
         elif isinstance(leaf, spaces.MultiBinary):
             low, high = np.zeros(leaf.shape), np.ones(leaf.shape)
         else:
-            low, high = leaf.start, leaf.start + (leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec) - 1
+            low, high = (
+                leaf.start,
+                leaf.start + (leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec) - 1,
+            )
         is_choice = np.full(np.size(low), not isinstance(leaf, spaces.Box))
         parts.append((np.ravel(low).astype(float), np.ravel(high).astype(float), is_choice))
     if not parts:
@@ -132,4 +142,6 @@ def _assemble(space: Any, rows: np.ndarray) -> Any:
     parts = list(space.values() if isinstance(space, spaces.Dict) else space)
     ends = np.cumsum([sum(math.prod(leaf.shape) for leaf in leaves(part)) for part in parts])
     by_action = zip(*map(_assemble, parts, np.split(rows, ends[:-1], axis=1)), strict=True)
-    return [dict(zip(space, each, strict=True)) if isinstance(space, spaces.Dict) else each for each in by_action]
+    return [
+        dict(zip(space, each, strict=True)) if isinstance(space, spaces.Dict) else each for each in by_action
+    ]

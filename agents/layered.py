@@ -127,12 +127,16 @@ class Mlp(Agent):
         hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(_sizes)] = Field(
             (16,), max_length=limits.LAYERS, description="Units in each hidden layer"
         )
-        activation: Literal["tanh", "sigmoid", "relu", "linear"] = Field("tanh", description="Of hidden units")
+        activation: Literal["tanh", "sigmoid", "relu", "linear"] = Field(
+            "tanh", description="Of hidden units"
+        )
         output_activation: Literal["linear", "tanh", "sigmoid"] = Field(
             "linear", description="tanh or sigmoid squashes each output by itself"
         )
         biases: bool = Field(True, description="Give each unit a bias")
-        init_scale: float = Field(1, ge=0, le=1e3, description="First weights: this over the root of the fan-in")
+        init_scale: float = Field(
+            1, ge=0, le=1e3, description="First weights: this over the root of the fan-in"
+        )
 
     def __init__(self, interface: Interface, settings: Mapping[str, Any] | None = None) -> None:
         super().__init__(interface, settings)
@@ -163,7 +167,9 @@ class Mlp(Agent):
         """One genome as matrices. They are views of it, but for the zeros that stand in for absent biases."""
         layers = []
         parts = np.split(genome, self._layer_ends[:-1])
-        for genes, (fan_in, units), activation in zip(parts, pairwise(self.sizes), self.activations, strict=True):
+        for genes, (fan_in, units), activation in zip(
+            parts, pairwise(self.sizes), self.activations, strict=True
+        ):
             by_unit = genes.reshape(units, -1)
             biases = by_unit[:, fan_in] if self.settings.biases else np.zeros(units, genome.dtype)
             layers.append(Layer(by_unit[:, :fan_in], biases, activation))

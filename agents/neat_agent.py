@@ -33,7 +33,9 @@ class Neat(Agent):
         super().__init__(interface, {"outputs": interface.output_counts[0], **(settings or {})})
         if self.settings.outputs not in interface.output_counts:
             wanted = " or ".join(map(str, interface.output_counts))
-            raise UserError(f"The actions {interface.action_space} need num_outputs = {wanted}, not {self.settings.outputs}.")
+            raise UserError(
+                f"The actions {interface.action_space} need num_outputs = {wanted}, not {self.settings.outputs}."
+            )
         self.has_memory = not self.settings.feed_forward
         self.own_activations: Functions = {}
         self.own_aggregations: Functions = {}
@@ -43,7 +45,9 @@ class Neat(Agent):
         """The agent that plays a `neat.Config`'s genomes. It keeps no reference to the config."""
         genome = config.genome_config
         if not hasattr(genome, "activation_options"):
-            raise UserError("This config is for spiking networks, and evoarena runs feed-forward and recurrent ones.")
+            raise UserError(
+                "This config is for spiking networks, and evoarena runs feed-forward and recurrent ones."
+            )
         if genome.num_inputs != interface.inputs:
             raise UserError(
                 f"The observations {interface.observation_space} need num_inputs = {interface.inputs}, not "
@@ -59,7 +63,9 @@ class Neat(Agent):
         self.own_aggregations = _own(config.genome_config.aggregation_function_defs.functions, "aggregation")
 
     def layout(self, genomes: Genes) -> dict[str, Any]:
-        wiring = wire(genomes, self.interface.inputs, self.settings.outputs, self.settings.feed_forward)._asdict()
+        wiring = wire(
+            genomes, self.interface.inputs, self.settings.outputs, self.settings.feed_forward
+        )._asdict()
         slots, most_links = wiring.pop("slots"), wiring.pop("most_links")
         return wiring | {
             "inputs": self.interface.inputs,
@@ -81,7 +87,11 @@ class Neat(Agent):
         return not own
 
     def players(self, genomes: Genes, lanes: int) -> Players:
-        return super().players(genomes, lanes) if self.can_compile(genomes) else _NeatPythonPlayers(self, genomes, lanes)
+        return (
+            super().players(genomes, lanes)
+            if self.can_compile(genomes)
+            else _NeatPythonPlayers(self, genomes, lanes)
+        )
 
     def describe(self) -> str:
         return "neat, recurrent" if self.has_memory else "neat"
@@ -140,7 +150,8 @@ class _NeatPythonPlayers(Players):
                 input_keys=[-1 - index for index in range(agent.interface.inputs)],
                 output_keys=list(range(agent.settings.outputs)),
                 activation_defs=neat.activations.ActivationFunctionSet().functions | agent.own_activations,
-                aggregation_function_defs=neat.aggregations.AggregationFunctionSet().functions | agent.own_aggregations,
+                aggregation_function_defs=neat.aggregations.AggregationFunctionSet().functions
+                | agent.own_aggregations,
             )
         )
         self._seated = [self._network(0) for _ in range(lanes)]
@@ -148,7 +159,9 @@ class _NeatPythonPlayers(Players):
 
     def _network(self, index: int) -> tuple[Any, bool]:
         genome = self._genomes[index]
-        all_sigmoid = all(genome.nodes[key].activation == "sigmoid" for key in self._config.genome_config.output_keys)
+        all_sigmoid = all(
+            genome.nodes[key].activation == "sigmoid" for key in self._config.genome_config.output_keys
+        )
         return self._create(genome, self._config), all_sigmoid
 
     def seat(self, lane: int, genome: int, seed: int = 0) -> None:
@@ -156,7 +169,9 @@ class _NeatPythonPlayers(Players):
 
     def act(self, observations: Sequence[Any] | np.ndarray) -> Any:
         rows = []
-        for (network, all_sigmoid), inputs in zip(self._seated, self._agent.encode(observations).tolist(), strict=True):
+        for (network, all_sigmoid), inputs in zip(
+            self._seated, self._agent.encode(observations).tolist(), strict=True
+        ):
             if self._agent.settling_ticks:
                 network.reset()
             outputs = [network.activate(inputs) for _ in range(self._agent.settling_ticks or 1)][-1]

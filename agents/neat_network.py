@@ -192,8 +192,12 @@ def act(graph: Any) -> None:
         plays = graph.genome == genome
         lanes = waiting & lane_bits(plays)
         for node in range(graph.first_node[genome], graph.first_node[genome + 1]):
-            total = aggregate(graph, graph.aggregation[node], graph.first_link[node], graph.first_link[node + 1])
-            value = activate(graph, lanes, graph.activation[node], graph.bias[node] + graph.response[node] * total)
+            total = aggregate(
+                graph, graph.aggregation[node], graph.first_link[node], graph.first_link[node + 1]
+            )
+            value = activate(
+                graph, lanes, graph.activation[node], graph.bias[node] + graph.response[node] * total
+            )
             written[graph.slot[node]] = where(plays, value, written[graph.slot[node]])
         waiting &= ~lanes
     for slot in range(graph.inputs, len(graph.next_values)):

@@ -30,7 +30,11 @@ def space_to_json(space: Any) -> dict[str, Any]:
         kind = "Tuple" if isinstance(space, spaces.Tuple) else "OneOf"
         return {"type": kind, "parts": [space_to_json(part) for part in space.spaces]}
     if isinstance(space, spaces.Dict):
-        return {"type": "Dict", "keys": list(space), "parts": [space_to_json(part) for part in space.values()]}
+        return {
+            "type": "Dict",
+            "keys": list(space),
+            "parts": [space_to_json(part) for part in space.values()],
+        }
     raise UserError(f"A champion cannot be stored for the space {space}.")
 
 
@@ -45,7 +49,9 @@ def space_from_json(stored: Any) -> Any:
 def _size(stored: Any) -> int:
     if "parts" in stored:
         return sum(map(_size, stored["parts"]))
-    return math.prod(limits.checked_count("A side", side) for side in stored.get("shape", [stored.get("longest", 1)]))
+    return math.prod(
+        limits.checked_count("A side", side) for side in stored.get("shape", [stored.get("longest", 1)])
+    )
 
 
 def _space(stored: Any) -> Any:
@@ -54,7 +60,9 @@ def _space(stored: Any) -> Any:
         raise ValueError(f"unknown dtype {dtype!r}")
     if kind == "Box":
         shape = tuple(stored["shape"])
-        low, high = (np.broadcast_to(np.array(stored[side], object), math.prod(shape)) for side in ("low", "high"))
+        low, high = (
+            np.broadcast_to(np.array(stored[side], object), math.prod(shape)) for side in ("low", "high")
+        )
         return spaces.Box(low.astype(dtype).reshape(shape), high.astype(dtype).reshape(shape), shape, dtype)
     if kind == "Discrete":
         return spaces.Discrete(stored["n"], start=stored["start"])

@@ -48,7 +48,9 @@ class Table(Agent):
     def __init__(self, interface: Interface, settings: Mapping[str, Any] | None = None) -> None:
         super().__init__(interface, settings)
         observed, action_space = interface.observation_space, interface.action_space
-        if not all(isinstance(leaf, SIMPLE) and np.dtype(leaf.dtype).kind != "f" for leaf in leaves(observed)):
+        if not all(
+            isinstance(leaf, SIMPLE) and np.dtype(leaf.dtype).kind != "f" for leaf in leaves(observed)
+        ):
             raise UserError(f"A table needs whole-number observations, not {observed}. Try mlp, rnn or neat.")
         if not isinstance(action_space, spaces.Discrete):
             raise UserError(f"A table needs Discrete actions, not {action_space}. Try mlp, rnn or neat.")
@@ -60,7 +62,12 @@ class Table(Agent):
         self.genome_space = GenomeSpace(np.ones(math.prod(self.bases)), choices=int(action_space.n))
 
     def layout(self, genomes: Genomes) -> dict[str, Any]:
-        return {"entries": self.genome_space.size, "bases": self.bases, "genomes": genomes, "values": len(self.bases)}
+        return {
+            "entries": self.genome_space.size,
+            "bases": self.bases,
+            "genomes": genomes,
+            "values": len(self.bases),
+        }
 
     def encode(self, observations: Sequence[Any] | np.ndarray) -> np.ndarray:
         return self.interface.raw(observations)
@@ -75,6 +82,8 @@ class Table(Agent):
     def genome_from_json(self, stored: Any) -> Genomes:
         if isinstance(stored, str):
             if len(stored) != self.genome_space.size or stored.strip(DIGITS):
-                raise UserError(f"This table has {self.genome_space.size} digits, not {len(stored)} characters.")
+                raise UserError(
+                    f"This table has {self.genome_space.size} digits, not {len(stored)} characters."
+                )
             stored = list(map(int, stored))
         return super().genome_from_json(stored)

@@ -22,7 +22,9 @@ def begin(fixed: Any) -> None:
     for element in range(size):
         low = fixed.lowest[element]
         gene = fixed.genomes[fixed.genome * size + element]
-        fixed.actions[element] = clamp(gene + low if fixed.choices[element] else gene, low, fixed.highest[element])
+        fixed.actions[element] = clamp(
+            gene + low if fixed.choices[element] else gene, low, fixed.highest[element]
+        )
 
 
 @kernel

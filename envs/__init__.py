@@ -13,7 +13,11 @@ def register_task(env_id: str, entry_point: Any, *, max_episode_steps: int, **sp
     """Register a `Task` subclass, or its "module:Class" name, for `gym.make` and `gym.make_vec`."""
     vector_entry_point = f"evoarena.envs.vector:{env_id}"
     gym.register(
-        env_id, entry_point, max_episode_steps=max_episode_steps, vector_entry_point=vector_entry_point, **spec
+        env_id,
+        entry_point,
+        max_episode_steps=max_episode_steps,
+        vector_entry_point=vector_entry_point,
+        **spec,
     )
     TASK_IDS.append(env_id)
 
@@ -24,7 +28,10 @@ register_task("Robby-v0", "evoarena.envs.forager:Robby", max_episode_steps=200)
 register_task("Dots-v0", "evoarena.envs.dots:Dots", max_episode_steps=400)
 register_task("CatMouse-v0", "evoarena.envs.cat_mouse:CatMouse", max_episode_steps=25)
 register_task(
-    "DoublePole-v0", "evoarena.envs.double_pole:DoublePole", max_episode_steps=100_000, reward_threshold=100_000
+    "DoublePole-v0",
+    "evoarena.envs.double_pole:DoublePole",
+    max_episode_steps=100_000,
+    reward_threshold=100_000,
 )
 # These end by themselves, so their time limit is never reached.
 register_task("OneMax-v0", "evoarena.envs.one_max:OneMax", max_episode_steps=limits.EPISODE_STEPS)

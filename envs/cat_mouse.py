@@ -19,7 +19,6 @@ ROLES = ("cat", "mouse")
 CAT, MOUSE = 0, 2  # where each one's x is in `place` and `velocity`; its y follows
 OPPONENTS = ("scripted", "still", "random", "caller")
 SCRIPTED, STILL, RANDOM, CALLER = range(4)
-GAIN = 2.0
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -36,12 +35,11 @@ class Chase(World):
     fitness = per_lane(np.float64)
 
 
-def scripted_push(is_cat: bool, gap: Pack, velocity_gap: Pack) -> Pack:
-    """Along one axis, before clipping; the gaps are the mouse's value minus the cat's.
-
-    The cat closes both gaps. The mouse runs from where the cat will be next.
-    """
-    return GAIN * (gap + velocity_gap) if is_cat else GAIN * (gap - velocity_gap)
+def scripted_push(is_cat: bool, cat: Pack, mouse: Pack, cat_velocity: Pack, mouse_velocity: Pack) -> Pack:
+    """Along one axis and before clipping, with places measured from the middle of the world."""
+    if is_cat:
+        return 2 * (mouse - cat) + 2 * (mouse_velocity - cat_velocity)
+    return -10 * (cat + cat_velocity)
 
 
 _scripted_push = kernel(scripted_push)
@@ -56,9 +54,9 @@ def reset(chase: Any) -> None:
 @kernel
 def opponent_push(chase: Any, axis: int) -> Pack:
     if chase.opponent_kind == SCRIPTED:
-        gap = chase.place[MOUSE + axis] - chase.place[CAT + axis]
-        velocity_gap = chase.velocity[MOUSE + axis] - chase.velocity[CAT + axis]
-        return _scripted_push(chase.player == MOUSE, gap, velocity_gap)
+        cat, mouse = chase.place[CAT + axis] - chase.size / 2, chase.place[MOUSE + axis] - chase.size / 2
+        cat_velocity, mouse_velocity = chase.velocity[CAT + axis], chase.velocity[MOUSE + axis]
+        return _scripted_push(chase.player == MOUSE, cat, mouse, cat_velocity, mouse_velocity)
     if chase.opponent_kind == RANDOM:
         return uniform(chase, -1, 1)
     return chase.rival_action[axis] if chase.opponent_kind == CALLER else 0
@@ -110,8 +108,12 @@ class CatMouse(Task):
         opponent = self.arguments.opponent
         if opponent in OPPONENTS:
             return
-        if not isinstance(opponent, str | os.PathLike) or not (os.path.exists(opponent) or ":" in str(opponent)):
-            raise UserError(f"The opponent {opponent!r} is not a champion's path. {nearest(opponent, OPPONENTS[:3])}")
+        if not isinstance(opponent, str | os.PathLike) or not (
+            os.path.exists(opponent) or ":" in str(opponent)
+        ):
+            raise UserError(
+                f"The opponent {opponent!r} is not a champion's path. {nearest(opponent, OPPONENTS[:3])}"
+            )
         self.rival = evoarena.load(opponent, role=ROLES[self.arguments.role == "cat"])
         self.rival.check_fits(self.observation_space, self.action_space)
 
@@ -135,15 +137,18 @@ class CatMouse(Task):
             lane.place[2 * ROLES.index(role) :][:2] = place
 
     def scripted(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        """The cat closes the gaps in position and velocity; the mouse flees, and dodges a cat that rushes it."""
-        size = self.arguments.size
-        gap = (observations[:, 2:4] - observations[:, :2]) * size / 2
-        velocity_gap = (observations[:, 6:] - observations[:, 4:6]) * size if self.arguments.see_velocity else 0
-        return np.clip(scripted_push(self.arguments.role == "cat", gap, velocity_gap), -1, 1)
+        """The cat closes the gaps in position and velocity. The mouse makes for the corner opposite the cat."""
+        places = observations[:, :4] * self.arguments.size / 2
+        velocities = observations[:, 4:] * self.arguments.size if self.arguments.see_velocity else 0 * places
+        is_cat = self.arguments.role == "cat"
+        return scripted_push(is_cat, *np.hsplit(places, 2), *np.hsplit(velocities, 2)).clip(-1, 1)
 
     def names(self) -> tuple[list[str], list[str]]:
         parts = ("", " speed") if self.arguments.see_velocity else ("",)
-        return [f"{role}{part} {axis}" for part in parts for role in ROLES for axis in "xy"], ["push x", "push y"]
+        return [f"{role}{part} {axis}" for part in parts for role in ROLES for axis in "xy"], [
+            "push x",
+            "push y",
+        ]
 
 
 def parallel_env(**arguments: Any) -> Any:

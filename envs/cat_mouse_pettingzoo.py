@@ -16,7 +16,9 @@ from evoarena.options import checked_array
 class ParallelCatMouse(ParallelEnv):
     metadata = {**CatMouse.metadata, "name": "cat_mouse_v0", "is_parallelizable": True}  # noqa: RUF012
 
-    def __init__(self, max_cycles: int | None = None, render_mode: str | None = None, **arguments: Any) -> None:
+    def __init__(
+        self, max_cycles: int | None = None, render_mode: str | None = None, **arguments: Any
+    ) -> None:
         if chosen := {"role", "opponent"} & arguments.keys():
             raise UserError(f"In PettingZoo you play both sides, so there is no argument {chosen.pop()!r}.")
         self._task = CatMouse(render_mode, role="cat", opponent="caller", **arguments)

@@ -26,7 +26,8 @@ class Dots(Task):
 
     class Arguments(Options):
         level: Annotated[str | Walls, BeforeValidator(resolve_level)] = Field(
-            "slalom", description='"empty", "wall", "slalom", "random", a list of [x1, y1, x2, y2], or a level file'
+            "slalom",
+            description='"empty", "wall", "slalom", "random", a list of [x1, y1, x2, y2], or a level file',
         )
         compass: bool = Field(False, description="Also observe the goal's bearing")
         random_walls: int = Field(3, ge=0, le=50, description='Walls drawn for the level "random"')
@@ -50,7 +51,12 @@ class Dots(Task):
 
         @model_validator(mode="after")
         def _fits_the_world(self) -> Self:
-            for name, size in ("start_x", "width"), ("start_y", "height"), ("goal_x", "width"), ("goal_y", "height"):
+            for name, size in (
+                ("start_x", "width"),
+                ("start_y", "height"),
+                ("goal_x", "width"),
+                ("goal_y", "height"),
+            ):
                 if getattr(self, name) >= getattr(self, size):
                     raise ValueError(f"{name}={getattr(self, name):g} is outside a world of that {size}.")
             if self.top_speed > 2 * self.radius:
@@ -87,21 +93,18 @@ class Dots(Task):
         lane.heading = options["heading"]
 
     def scripted(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        """Follow the wall on the right at the goal's distance from it, and the compass once the goal shows."""
+        """At full speed, follow the wall on the right at about the goal's distance from the borders."""
         rules = self.arguments
         angles = np.radians(np.arange(rules.rays) * 360 / rules.rays)
-        ranges = (1 - observations[:, : rules.rays]) * rules.ray_length
-        weights = np.where(np.sin(angles + 0.1) > 0, 1, 0) * observations[:, : rules.rays] ** 4
-        wall = (weights * np.exp(1j * angles)).sum(axis=1)
-        gap = np.where(weights > 0, ranges, rules.ray_length).min(axis=1)
-        too_far = np.clip((gap - min(rules.goal_x, rules.goal_y)) / 100, -1, 1)
-        turn = np.where(wall == 0, 0.12, np.angle(wall) - np.pi / 2 + too_far)
+        nearness = observations[:, : rules.rays] * (np.sin(angles + 0.1) > 0)  # ahead and to the right
+        to_wall = (nearness**4 * np.exp(1j * angles)).sum(axis=1)
+        gap = (1 - nearness.max(axis=1)) * rules.ray_length
+        closing_in = np.clip((gap - 0.8 * min(rules.goal_x, rules.goal_y)) / 100, -0.8, 0.8)
+        turn = np.where(to_wall == 0, np.pi, np.angle(to_wall) - np.pi / 2 + closing_in)
         if rules.compass:
             bearing = np.arctan2(observations[:, -1], observations[:, -2])
             turn = np.where(observations[:, rules.rays] > 0, bearing, turn)
-        throttle = np.where(ranges[:, 0] < 80, -1.0, 1.0) * (memory[:, 0] > 4) + (memory[:, 0] <= 4)
-        memory[:, 0] = np.clip(memory[:, 0] + rules.acceleration * throttle, 0, rules.top_speed)
-        return np.stack([throttle, np.degrees(turn) / (rules.turn or 1)], axis=1).clip(-1, 1)
+        return np.stack([np.ones(len(turn)), np.degrees(turn) / (rules.turn or 1)], axis=1).clip(-1, 1)
 
     def names(self) -> tuple[list[str], list[str]]:
         rays = [f"ray {ray * 360 / self.arguments.rays:g}°" for ray in range(self.arguments.rays)]

@@ -128,7 +128,10 @@ def draw_wall(course: Any, wall: int) -> None:
         half = uniform(course, 0.08, 0.22) * course.diagonal
         cos, sin = cos_sin_degrees(uniform(course, 0, 180))
         for end, reach in (first, -half), (first + 2, half):
-            ends[end], ends[end + 1] = clamp(x + reach * cos, 0, course.width), clamp(y + reach * sin, 0, course.height)
+            ends[end], ends[end + 1] = (
+                clamp(x + reach * cos, 0, course.width),
+                clamp(y + reach * sin, 0, course.height),
+            )
         if keeps_course_open(course, wall):
             return
     for part in range(4):  # no room: a second copy of a border changes nothing
@@ -148,7 +151,9 @@ def reset(course: Any) -> None:
 
 @kernel
 def step(course: Any) -> None:
-    course.speed = clamp(course.speed + course.acceleration * clamp(course.action[0], -1, 1), 0, course.top_speed)
+    course.speed = clamp(
+        course.speed + course.acceleration * clamp(course.action[0], -1, 1), 0, course.top_speed
+    )
     heading = course.heading + course.turn * clamp(course.action[1], -1, 1)
     course.heading = heading - 360 * floor(heading * (1 / 360))
     cos, sin = cos_sin_degrees(course.heading)
@@ -194,7 +199,12 @@ def observe(course: Any) -> None:
     cast_rays(course)
     course.observation[course.rays] = course.sees_goal
     if course.compass:
-        dx, dy, cos, sin = course.goal_x - course.x, course.goal_y - course.y, course.ray_x[0], course.ray_y[0]
+        dx, dy, cos, sin = (
+            course.goal_x - course.x,
+            course.goal_y - course.y,
+            course.ray_x[0],
+            course.ray_y[0],
+        )
         distance = maximum(sqrt(squared_length(dx, dy)), 1e-9)
         course.observation[course.rays + 1] = clamp((cos * dx + sin * dy) / distance, -1, 1)
         course.observation[course.rays + 2] = clamp(cross(cos, sin, dx, dy) / distance, -1, 1)

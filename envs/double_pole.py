@@ -55,7 +55,9 @@ def rates(cart: Any, state: State, push: float) -> State:
     _, speed, long_angle, long_spin, short_angle, short_spin = state
     long, short = cart.long_half_length, cart.short_half_length
     long_force, long_mass, long_cos, long_pull = pole_terms(cart, cart.long_mass, long, long_angle, long_spin)
-    short_force, short_mass, short_cos, short_pull = pole_terms(cart, cart.short_mass, short, short_angle, short_spin)
+    short_force, short_mass, short_cos, short_pull = pole_terms(
+        cart, cart.short_mass, short, short_angle, short_spin
+    )
     friction = cart.cart_friction * ((speed > 0) - (speed < 0))
     acceleration = (push - friction + long_force + short_force) / (cart.cart_mass + long_mass + short_mass)
     long_rate = -0.75 / long * (acceleration * long_cos + long_pull)

@@ -92,7 +92,9 @@ def step(grid: Any) -> None:
     grid.food_left -= eaten
     grid.terminated = (grid.food_left == 0) & grid.ends_when_bare
 
-    for_eating = convert(eaten, np.float64) * grid.food_reward + convert(1 - eaten, np.float64) * grid.empty_reward
+    for_eating = (
+        convert(eaten, np.float64) * grid.food_reward + convert(1 - eaten, np.float64) * grid.empty_reward
+    )
     grid.reward = where(action == EAT, for_eating, convert(~free, np.float64) * grid.wall_reward + 0)
     grid.measures[0] = (grid.food_at_start - grid.food_left) / maximum(grid.food_at_start, 1)
 
@@ -124,7 +126,9 @@ class Forager(Task):
         width: int = Field(20, ge=1, le=limits.GRID_SIDE, description="Columns")
         height: int = Field(20, ge=1, le=limits.GRID_SIDE, description="Rows")
         food_probability: float = Field(0.5, ge=0, le=1, description="The share of squares that hold food")
-        layout: Literal["uniform", "patches"] = Field("uniform", description="Food square by square, or in clumps")
+        layout: Literal["uniform", "patches"] = Field(
+            "uniform", description="Food square by square, or in clumps"
+        )
         start: Literal["bottom left", "top left"] = Field("bottom left", description="The bot's first square")
         food_reward: float = Field(1, description="Reward for eating food")
         empty_reward: float = Field(0, description="Reward for eating on an empty square")

@@ -65,7 +65,10 @@ def step(lesson: Any) -> None:
         target = lesson.targets[lesson.row * outputs + output]
         miss = convert(answer, np.float64) - target
         squared_error += miss * miss
-        largest, its_target = where(answer > largest, answer, largest), where(answer > largest, target, its_target)
+        largest, its_target = (
+            where(answer > largest, answer, largest),
+            where(answer > largest, target, its_target),
+        )
     lesson.reward = 1 - squared_error / outputs
     lesson.terminated = lesson.steps >= lesson.rows_shown
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -53,6 +53,7 @@ class Task(gym.Env[Any, Any]):
     observation_space: Any
     action_space: Any
     nothing_held_out = False  # every episode is the same situation
+    notes: Sequence[str] = ()  # lines that a run prints at its start
     rival: Any = None  # in a two-player task, the policy whose moves go into `rival_action`
 
     class Arguments(Options):
@@ -62,7 +63,9 @@ class Task(gym.Env[Any, Any]):
         if render_mode is not None and render_mode not in self.metadata["render_modes"]:
             raise unknown("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.arguments: Any = self.Arguments.checked({**self.defaults, **arguments}, f"{type(self).__name__} argument")
+        self.arguments: Any = self.Arguments.checked(
+            {**self.defaults, **arguments}, f"{type(self).__name__} argument"
+        )
         self.observation_space, self.action_space = self.spaces()
         self._started = False
         self._seeded_with: Any = None  # another generator in `np_random` seeds the next episode
@@ -96,6 +99,17 @@ class Task(gym.Env[Any, Any]):
     def for_split(self, split: str) -> Task:
         """The task that "train", "validation" or "test" episodes come from. Usually seeds keep them apart."""
         return self
+
+    def champion_extras(self) -> dict[str, Any]:
+        """JSON values that a champion needs beside its genome, such as the scaling of a table's columns."""
+        return {}
+
+    def use_champion_extras(self, extras: Mapping[str, Any]) -> None:
+        """Take over a champion's extras before it plays. They come from a file, so check them."""
+
+    def assess(self, policy: Any) -> dict[str, Any]:
+        """Test results in the task's own terms, for the summary. Its "lines" are printed."""
+        return {}
 
     # What it gets
 
@@ -144,7 +158,9 @@ class Task(gym.Env[Any, Any]):
             measures,
         )
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         seed = int(seed) if isinstance(seed, np.integer) else seed
         own_generator = self._started and self._np_random is self._seeded_with
         super().reset(seed=seed)

@@ -30,7 +30,9 @@ class TaskVectorEnv(VectorEnv):
         self.task = task_class(**arguments)
         self.num_envs = limits.checked_count("num_envs", num_envs, limits.VECTOR_ENVS)
         unlimited = max_episode_steps in (None, -1)
-        self._step_limit = 2**62 if unlimited else limits.checked_count("max_episode_steps", max_episode_steps)
+        self._step_limit = (
+            2**62 if unlimited else limits.checked_count("max_episode_steps", max_episode_steps)
+        )
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.task.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = self.task.render_mode
@@ -49,7 +51,9 @@ class TaskVectorEnv(VectorEnv):
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
-            raise UserError(f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} {chosen.shape}.")
+            raise UserError(
+                f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} {chosen.shape}."
+            )
         if not (self._started or chosen.all()):
             raise gym.error.ResetNeeded("Reset all envs once before using reset_mask.")
         seeds, seeded = self._seeds(seed)
@@ -76,7 +80,9 @@ class TaskVectorEnv(VectorEnv):
         if not self._started or (mode is AutoresetMode.DISABLED and self._ended.any()):
             raise gym.error.ResetNeeded("Reset each env before its first step, and after its episode ends.")
         restart = self._ended if mode is AutoresetMode.NEXT_STEP else None
-        observations, rewards, terminated, truncated, measures = self.worlds.step(actions, self._step_limit, restart)
+        observations, rewards, terminated, truncated, measures = self.worlds.step(
+            actions, self._step_limit, restart
+        )
         ended = self._ended = terminated | truncated
         if mode is not AutoresetMode.SAME_STEP or not ended.any():
             return observations, rewards, terminated, truncated, self._infos(measures, self._everywhere)

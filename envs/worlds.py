@@ -78,7 +78,11 @@ def _step_all(
             if restart[index]:
                 begin_episode(lane, next_seed(lane))
                 restarted = True
-            rewards[index], ends[0, index], ends[1, index] = lane.reward, lane.terminated, lane.steps >= step_limit
+            rewards[index], ends[0, index], ends[1, index] = (
+                lane.reward,
+                lane.terminated,
+                lane.steps >= step_limit,
+            )
         if restarted:
             observe(world)
         _export(world, first, last, observations, measures)
@@ -121,7 +125,7 @@ class Worlds:
         place = self.blocks.header_address, self.blocks.address
         begin_lanes(*place, chosen, chosen if seeded is None else seeded, seeds.astype(np.uint64))
         if situation:
-            for index in np.flatnonzero(chosen):
+            for index in np.flatnonzero(chosen).tolist():
                 self.task.arrange(self.blocks.lane(index), situation)
             _observe_all(*place, self.count)
         if self.rivals:
@@ -143,7 +147,9 @@ class Worlds:
         measures = np.empty((len(self.task.measures), self.count))
         restart = self._nowhere if restart is None else restart
         place = self.blocks.header_address, self.blocks.address
-        if not _step_all(*place, rows, self.choices, step_limit, restart, observations, rewards, ends, measures):
+        if not _step_all(
+            *place, rows, self.choices, step_limit, restart, observations, rewards, ends, measures
+        ):
             raise self.bad_action(next(row for row in np.asarray(actions) if not self._usable(row)))
         if self.rivals:
             self.rivals.reset(restart)
@@ -175,7 +181,9 @@ class Worlds:
             array = np.empty(0)
         if array.shape != shape or array.dtype.kind not in ("iub" if self.choices else "iubf"):
             kind = "whole numbers" if self.choices else "numbers"
-            raise UserError(f"Actions must be {kind} of shape {shape}, not {array.dtype} of shape {array.shape}.")
+            raise UserError(
+                f"Actions must be {kind} of shape {shape}, not {array.dtype} of shape {array.shape}."
+            )
         return array.astype(np.float32, order="C").reshape(self.count, -1)
 
     def _usable(self, action: np.ndarray) -> bool:

@@ -54,7 +54,9 @@ def test_packs_calculate_as_numpy_does(seed):
     results, radians = blocks.read("results").T, np.radians(64 * x.astype(float))
     np.testing.assert_array_equal(blocks.read("positive"), x > 0)
     np.testing.assert_array_equal(results[0], np.where(x > 0, np.sqrt(abs(x)), -x * 3 + 1))
-    np.testing.assert_allclose(results[1:4], [np.tanh(x), np.cos(radians), np.sin(radians)], rtol=0, atol=5e-7)
+    np.testing.assert_allclose(
+        results[1:4], [np.tanh(x), np.cos(radians), np.sin(radians)], rtol=0, atol=5e-7
+    )
     np.testing.assert_allclose(results[4], np.exp(precise), rtol=3e-16)
     np.testing.assert_array_equal(results[5], index + 5)
     assert len(set(results[6])) == 16 and ((results[6] >= 2) & (results[6] < 3)).all()

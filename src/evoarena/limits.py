@@ -21,6 +21,7 @@ WORKERS = 1_024
 VECTOR_ENVS = 4_194_304
 STATE_BYTES = 8 * 2**30  # all lanes of one env or agent
 FILE_BYTES = 256 * 2**20  # champions, levels, settings and configs
+CHECKPOINT_BYTES = 4 * 2**30
 
 
 def check(what: str, amount: float, limit: int) -> None:

@@ -12,9 +12,7 @@ _MOST_PROBLEMS_LISTED = 8
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], what: str) -> Self:
@@ -48,7 +46,9 @@ def checked_array(
         raise UserError(f"{what} must be {wanted}, not {repr(value)[:60]}.") from None
     if array.size == 0 and shape[:1] == (None,):
         return np.empty((0, *[size or 0 for size in shape[1:]]))
-    if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True)):
+    if array.ndim != len(shape) or any(
+        want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
+    ):
         raise UserError(f"{what} must be {wanted}, but has shape {array.shape}.")
     if not np.isfinite(array).all():
         raise UserError(f"{what} must be finite, but holds NaN or infinity.")

@@ -61,3 +61,14 @@ def unstamped(document: Any, kind: str, path: str | Path) -> dict[str, Any]:
 
 def read_json(path: str | Path, kind: str) -> dict[str, Any]:
     return unstamped(parse_json(limits.read_file(path, f"{kind} file"), kind, path), kind, path)
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's own types. What has none is described in words, for the reader."""
+
+    def convert(item: Any) -> Any:
+        if isinstance(item, os.PathLike):
+            return os.fspath(item)
+        return item.tolist() if hasattr(item, "tolist") else repr(item)
+
+    return json.loads(json.dumps(value, default=convert, skipkeys=True))

@@ -56,7 +56,9 @@ class Arena:
         self.close()
 
     def blank_results(self, match: Match) -> Episodes:
-        limits.check("Genomes times episodes", len(match.genomes) * len(match.seeds), limits.EPISODES_PER_GENERATION)
+        limits.check(
+            "Genomes times episodes", len(match.genomes) * len(match.seeds), limits.EPISODES_PER_GENERATION
+        )
         return Episodes.empty(len(match.genomes), len(match.seeds), list(self.source.measures))
 
 

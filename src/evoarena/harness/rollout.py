@@ -17,13 +17,26 @@ ALL_LANES = 2**LANES - 1
 STEPS_PER_CALL = 200_000  # of a block; then the caller gets a chance to notice Ctrl-C
 
 # A job is an int64 array of these. A ticket is one genome and `run_length` consecutive episodes.
-WORLD_HEADER, WORLD, STARTS, BRAIN_HEADER, BRAIN, RIVAL_HEADER, RIVAL, STEP_LIMIT, RUN_LENGTH, LANES_KEEP_GENOME = range(10)
+(
+    WORLD_HEADER,
+    WORLD,
+    STARTS,
+    BRAIN_HEADER,
+    BRAIN,
+    RIVAL_HEADER,
+    RIVAL,
+    STEP_LIMIT,
+    RUN_LENGTH,
+    LANES_KEEP_GENOME,
+) = range(10)
 # The rows of the array that tracks each lane.
 TICKET_GENOME, NEXT_EPISODE, END_EPISODE, EPISODE = range(4)
 
 
 @kernel
-def _take_ticket(job: np.ndarray, tickets: np.ndarray, results: np.ndarray, tracks: np.ndarray, holder: int) -> bool:
+def _take_ticket(
+    job: np.ndarray, tickets: np.ndarray, results: np.ndarray, tracks: np.ndarray, holder: int
+) -> bool:
     _, genomes, episodes = results.shape
     genome, run = divmod(take_next(tickets), -(-episodes // job[RUN_LENGTH]))
     if genome < genomes:
@@ -48,7 +61,9 @@ def _record(lane: Any, results: np.ndarray, genome: int, episode: int) -> None:
 
 
 @compiled
-def play(job: np.ndarray, tickets: np.ndarray, rival_genomes: np.ndarray, results: np.ndarray, tracks: np.ndarray) -> None:
+def play(
+    job: np.ndarray, tickets: np.ndarray, rival_genomes: np.ndarray, results: np.ndarray, tracks: np.ndarray
+) -> None:
     """Play tickets in one block until none is left. Threads share `tickets`, the counter, and `results`.
 
     A lane whose episode ends starts the next at once. Lanes either hold a ticket each, which spares copying

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from evoarena import limits
+from evoarena.errors import UserError
+
 _TRAINING = range(0, 2**30)
 _VALIDATION = range(2**30, 2**30 + 2**29)
 _TEST = range(2**30 + 2**29, 2**31)
@@ -27,4 +30,6 @@ def for_validation(run_seed: int, count: int, second_look: int = 0) -> np.ndarra
 
 def for_testing(count: int, seed: int = 0) -> np.ndarray:
     """The same for all runs, so that their scores can be compared."""
-    return _stretch(_TEST, count, seed)
+    if seed < 0:
+        raise UserError(f"seed must be a whole number from 0, not {seed}.")
+    return _stretch(_TEST, limits.checked_count("episodes", count, limits.EPISODES), seed)

@@ -31,7 +31,9 @@ class EnvSource:
         self.args = dict(env_args or {})
         self.id = env if isinstance(env, str) else None
         self._maker = _find_spec(env) if isinstance(env, str) else env
-        self.name = self._maker.id if isinstance(self._maker, EnvSpec) else getattr(env, "__name__", "the env")
+        self.name = (
+            self._maker.id if isinstance(self._maker, EnvSpec) else getattr(env, "__name__", "the env")
+        )
         if "max_episode_steps" in self.args:
             limits.checked_count("max_episode_steps", self.args["max_episode_steps"])
         sample = self.make()
@@ -45,8 +47,13 @@ class EnvSource:
         limits_within = [layer._max_episode_steps for layer in _layers(core) if isinstance(layer, TimeLimit)]
         self.is_capped = own_limit is None and not limits_within and "max_episode_steps" not in self.args
         # A limit under other wrappers still ends episodes, and those may repeat steps, so it is not ours to apply.
-        self.step_limit: int = self.args.get("max_episode_steps") or own_limit or max([STEP_CAP, *limits_within])
-        follows_rules = isinstance(core, Task) and (type(core).step, type(core).reset) == (Task.step, Task.reset)
+        self.step_limit: int = (
+            self.args.get("max_episode_steps") or own_limit or max([STEP_CAP, *limits_within])
+        )
+        follows_rules = isinstance(core, Task) and (type(core).step, type(core).reset) == (
+            Task.step,
+            Task.reset,
+        )
         self.task: Task | None = inner if follows_rules else None
         ours = isinstance(inner, Task)
         self.interface = Interface(
@@ -111,7 +118,9 @@ def _find_spec(env_id: str) -> EnvSpec:
         try:
             importlib.import_module(module)
         except Exception as error:
-            raise UserError(f"Cannot import {module!r} for the env {env_id}: {type(error).__name__}: {error}") from error
+            raise UserError(
+                f"Cannot import {module!r} for the env {env_id}: {type(error).__name__}: {error}"
+            ) from error
     versions = [spec for spec in gym.registry.values() if name in (spec.id, spec.id.rpartition("-v")[0])]
     if not versions:
         raise unknown("env", name, gym.registry)

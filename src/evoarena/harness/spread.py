@@ -101,7 +101,9 @@ class ProcessArena(SpreadArena):
             )
             unplayed = dict(enumerate(blocks))
             try:
-                futures = {self._pool.submit(*self._work(match, block)): index for index, block in unplayed.items()}
+                futures = {
+                    self._pool.submit(*self._work(match, block)): index for index, block in unplayed.items()
+                }
                 for future in loky.as_completed(futures):
                     played = future.result()
                     results.table[:, *unplayed.pop(futures[future])] = played.table
@@ -134,7 +136,9 @@ class ClusterArena(SpreadArena):
         deadline = time.monotonic() + self._hang_seconds
         while not (count := len(self._client.nthreads())):
             if time.monotonic() > deadline:
-                raise UserError(f"The cluster at {self._address} has had no worker for {self._hang_seconds:g} s.")
+                raise UserError(
+                    f"The cluster at {self._address} has had no worker for {self._hang_seconds:g} s."
+                )
             time.sleep(0.1)
         return count
 

@@ -132,7 +132,9 @@ class SteppedArena(Arena):
                     raise
             for lane, now, info in ended:
                 if not math.isfinite(now.total):
-                    raise EnvError(f"{name} gave a reward that is NaN or infinite (seed {match.seeds[now.episode]}).")
+                    raise EnvError(
+                        f"{name} gave a reward that is NaN or infinite (seed {match.seeds[now.episode]})."
+                    )
                 measures = [info.get(measure, 0) for measure in results.measure_names]
                 results.table[:, now.genome, now.episode] = now.total, now.steps, now.timed_total, *measures
                 start_next(lane)
@@ -141,7 +143,9 @@ class SteppedArena(Arena):
 
 def _remembers_old_episodes(env: Any) -> bool:
     """Box2D's solver depends on the bodies that its world once held, and these envs keep one world."""
-    return type(env).__name__ in ("BipedalWalker", "CarRacing") and bool(getattr(env, "terrain", None) or getattr(env, "road", None))
+    return type(env).__name__ in ("BipedalWalker", "CarRacing") and bool(
+        getattr(env, "terrain", None) or getattr(env, "road", None)
+    )
 
 
 def _serve(requests: queue.SimpleQueue[Any]) -> None:

@@ -39,14 +39,18 @@ def play_block(pickled_source: bytes, match: Match, hang_seconds: float) -> Epis
     if getattr(_kept, "key", None) != (pickled_source, can_compile):
         if hasattr(_kept, "arena"):
             _kept.arena.close()
-        _kept.arena = open_arena(pickle.loads(pickled_source), 1, hang_seconds=hang_seconds, compile=can_compile)
+        _kept.arena = open_arena(
+            pickle.loads(pickled_source), 1, hang_seconds=hang_seconds, compile=can_compile
+        )
         _kept.key = pickled_source, can_compile
     arena: Arena = _kept.arena
     if not (_is_own_process and isinstance(arena, SteppedArena)):
         return arena.play(match)
     # An env that hangs while holding the GIL stops the watching thread too. This timer needs no GIL.
     stderr: Any = 2
-    arena.on_watch = lambda: faulthandler.dump_traceback_later(hang_seconds + _GRACE_SECONDS, exit=True, file=stderr)
+    arena.on_watch = lambda: faulthandler.dump_traceback_later(
+        hang_seconds + _GRACE_SECONDS, exit=True, file=stderr
+    )
     try:
         return arena.play(match)
     finally:

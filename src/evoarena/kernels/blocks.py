@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,9 @@ class Blocks:
         self.block_bytes = self._place_rows()
         self._fill_shared_fields()
         size = self.block_bytes * math.ceil(lanes / LANES)
-        limits.check(f"The memory in bytes for {lanes:,} lanes of {record.__name__}", size, limits.STATE_BYTES)
+        limits.check(
+            f"The memory in bytes for {lanes:,} lanes of {record.__name__}", size, limits.STATE_BYTES
+        )
         spare = np.zeros(size + _CACHE_LINE, np.uint8)
         skip = -_address(spare) % _CACHE_LINE
         self._memory = spare[skip : skip + size].reshape(-1, self.block_bytes)
@@ -117,15 +118,10 @@ class KernelAddress:
     """A constant that points at the kernel `owner.name`. Unlike a plain address, it survives pickling."""
 
     def __init__(self, owner: Any, name: str, record: type[Record], single: bool) -> None:
-        self.owner, self.name, self.record, self.single = owner, name, record, single
+        self.owner, self.name, self.record_type = owner, name, RecordType(record._fields, single)
 
     def __int__(self) -> int:
-        return _kernel_address(getattr(self.owner.kernels, self.name), self.record, self.single)
-
-
-@cache
-def _kernel_address(function: Any, record: type[Record], single: bool) -> int:
-    return int(callback(function, RecordType(record._fields, single)).address)
+        return int(callback(getattr(self.owner.kernels, self.name), self.record_type).address)
 
 
 @kernel

@@ -75,7 +75,11 @@ def _build(function: Any, variant: str, decorator: Callable[..., Any]) -> Any:
     parts = [_machinery(), variant, str(numba.config.BOUNDSCHECK), *_describe(function, set())]
     fingerprint = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
     renamed = FunctionType(
-        function.__code__, function.__globals__, function.__name__, function.__defaults__, function.__closure__
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
     )
     renamed.__qualname__ = f"{function.__name__}_{fingerprint}"
     with _building:

@@ -63,7 +63,9 @@ def exp_parts(x: Pack) -> tuple[Pack, Pack]:
     doublings = floor(x * (1 / _LN2) + 0.5)
     small = (x - doublings * _LN2_COARSE) - doublings * _LN2_FINE
     exponent = convert(convert(doublings, np.int32), np.int64) + 1023
-    return reinterpret(exponent << 52, np.float64), multiply_add(small * small, _polynomial(_EXPM1, small), small)
+    return reinterpret(exponent << 52, np.float64), multiply_add(
+        small * small, _polynomial(_EXPM1, small), small
+    )
 
 
 @kernel

@@ -68,9 +68,15 @@ def _like(model: Sequence[Any], dtype: Any) -> Any:
 def _llvm(builder: Any, name: str, *values: Any) -> Any:
     """Call an LLVM intrinsic whose result has the type of its first argument."""
     first = values[0].type
-    suffix = f"v{LANES}{first.element.intrinsic_name}" if isinstance(first, ir.VectorType) else first.intrinsic_name
+    suffix = (
+        f"v{LANES}{first.element.intrinsic_name}"
+        if isinstance(first, ir.VectorType)
+        else first.intrinsic_name
+    )
     prototype = ir.FunctionType(first, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, f"llvm.{name}.{suffix}"), values)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, prototype, f"llvm.{name}.{suffix}"), values
+    )
 
 
 def _constant(like: Any, number: int) -> Any:
@@ -191,7 +197,9 @@ for _name, _relation in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==
     _elementwise(getattr(operator, _name), _compare(_relation), gives="mask")
 _elementwise(operator.truediv, _instruction("fdiv", ""), gives="float")
 _elementwise(operator.itruediv, _instruction("fdiv", ""), gives="float")
-_elementwise(operator.neg, lambda builder, dtype, x: _instruction("fsub", "sub")(builder, dtype, _constant(x, 0), x))
+_elementwise(
+    operator.neg, lambda builder, dtype, x: _instruction("fsub", "sub")(builder, dtype, _constant(x, 0), x)
+)
 _elementwise(operator.invert, lambda builder, _, x: builder.xor(x, _constant(x, -1)))
 _elementwise(abs, _absolute)
 _elementwise(minimum, _pick("<"))

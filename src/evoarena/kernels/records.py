@@ -151,7 +151,9 @@ def _locate(context: Any, builder: Any, record_type: RecordType, record: Any, na
     else:
         offset = _header_slot(builder, record, slot, _I64)
         if record_type.single:
-            offset = builder.add(offset, builder.mul(builder.extract_value(record, 2), _I64(field.stored.itemsize)))
+            offset = builder.add(
+                offset, builder.mul(builder.extract_value(record, 2), _I64(field.stored.itemsize))
+            )
         start = builder.gep(builder.extract_value(record, 1), [offset])
     count = _header_slot(builder, record, slot + 1, _I64)
     return field, cgutils.make_anonymous_struct(builder, [start, count])
@@ -169,25 +171,37 @@ def _access(
     if numba.config.BOUNDSCHECK:
         each = [builder.extract_element(index, _I32(lane)) for lane in range(LANES)] if scattered else [index]
         for row in each:
-            outside = builder.icmp_unsigned(">=", builder.sext(row, _I64), builder.extract_value(rows_value, 1))
+            outside = builder.icmp_unsigned(
+                ">=", builder.sext(row, _I64), builder.extract_value(rows_value, 1)
+            )
             with builder.if_then(outside, likely=False):
                 context.call_conv.return_user_exc(builder, IndexError, ("row index out of bounds",))
     if new_value is not None:
         new_value = context.cast(builder, new_value, item, stored_item)
     if scattered:
-        value = _scatter_or_gather(builder, rows_type, start, index, context.get_value_type(stored_item), new_value)
+        value = _scatter_or_gather(
+            builder, rows_type, start, index, context.get_value_type(stored_item), new_value
+        )
     else:
         address = builder.gep(start, [builder.mul(index, _I64(rows_type.stride))])
         address = builder.bitcast(address, context.get_value_type(stored_item).as_pointer())
-        value = builder.load(address, align=4) if new_value is None else builder.store(new_value, address, align=4)
+        value = (
+            builder.load(address, align=4)
+            if new_value is None
+            else builder.store(new_value, address, align=4)
+        )
     return context.cast(builder, value, stored_item, item) if new_value is None else context.get_dummy_value()
 
 
-def _scatter_or_gather(builder: Any, rows_type: RowsType, start: Any, index: Any, vector: Any, new_value: Any) -> Any:
+def _scatter_or_gather(
+    builder: Any, rows_type: RowsType, start: Any, index: Any, vector: Any, new_value: Any
+) -> Any:
     own_lane = list(range(LANES)) if rows_type.packed else [0] * LANES
     offsets = builder.add(builder.mul(index, index.type([rows_type.stride] * LANES)), index.type(own_lane))
     addresses = builder.gep(start, [offsets], source_etype=vector.element)
-    addresses.type = ir.VectorType(start.type, LANES)  # llvmlite does not know that a vector index gives a vector
+    addresses.type = ir.VectorType(
+        start.type, LANES
+    )  # llvmlite does not know that a vector index gives a vector
     everywhere = ir.VectorType(ir.IntType(1), LANES)([1] * LANES)
     if new_value is None:
         name, result, values = "gather", vector, [addresses, _I32(4), everywhere, vector(ir.Undefined)]
@@ -229,7 +243,11 @@ class _GetRow(AbstractTemplate):
 class _SetRow(AbstractTemplate):
     def generic(self, arguments: Sequence[Any], _: Any) -> Any:
         holder, index, _ = arguments
-        return types.none(holder, _index_type(index), holder.item(index)) if isinstance(holder, RowsType) else None
+        return (
+            types.none(holder, _index_type(index), holder.item(index))
+            if isinstance(holder, RowsType)
+            else None
+        )
 
 
 @infer_global(len)

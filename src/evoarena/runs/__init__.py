@@ -1,0 +1,1 @@
+"""What is stored: champions, checkpoints and the run folder."""

@@ -1,0 +1,1 @@
+"""Joins harness and optimizer into a run."""

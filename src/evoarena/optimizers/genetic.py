@@ -1,0 +1,120 @@
+"""The hill climber and the genetic algorithm, for real and discrete genes."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evoarena.errors import UserError
+from evoarena.kernels.compiling import compiled
+from evoarena.optimizers.optimizer import Optimizer, ShrinkingSettings
+
+
+@compiled
+def _breed(
+    parents: np.ndarray, couples: np.ndarray, cuts: np.ndarray, offsets: np.ndarray, coins: np.ndarray,
+    rate: float, changes: np.ndarray, kept: Any, scale: np.ndarray, shift: np.ndarray, children: np.ndarray,
+) -> None:  # fmt: skip
+    """A child takes its genes from each parent in turn, changing at its `cuts`, the last of which is the end.
+
+    Where its coin is below `rate`, a gene then becomes `kept * gene + scale * change + shift`.
+    """
+    for child in range(len(children)):
+        genes, start = children[child], 0
+        for turn in range(cuts.shape[1]):
+            parent = parents[couples[child, turn % 2]]
+            for gene in range(np.uint64(start), np.uint64(cuts[child, turn])):
+                genes[gene] = parent[gene]
+            start = cuts[child, turn]
+        own_coins, own_changes = coins[offsets[child, 0] :], changes[offsets[child, 1] :]
+        for gene in range(len(genes)):
+            mutated = kept * genes[gene] + scale[gene] * own_changes[gene] + shift[gene]
+            genes[gene] = mutated if own_coins[gene] < rate else genes[gene]
+
+
+class MutationSettings(ShrinkingSettings):
+    mutation_rate: float = Field(0.1, ge=0, le=1, description="The chance that a gene mutates")
+    mutation: Literal["nudge", "redraw"] = Field(
+        "nudge", description="Add normal noise to a real gene, or draw it anew. Choices are always drawn anew"
+    )
+    sigma: float = Field(0.1, ge=0, le=1e6, description="The size of a nudge")
+
+
+class Breeder(Optimizer):
+    """Steps that shrink are smaller nudges, or else fewer mutations."""
+
+    takes_choices = True
+    saved_arrays = ("genomes",)
+
+    def set_up(self) -> None:
+        space, self.genomes = self.space, self.first_genomes(self.population)
+        self._spare = np.empty_like(self.genomes)
+        self._nudges = self.settings.mutation == "nudge" and not space.choices
+        self._changes: np.ndarray = self.noise_table()
+        self._coins = self.random(3).random(len(self._changes), np.float32)
+        scale, shift = np.ones(space.size), np.zeros(space.size)
+        if space.choices:
+            self._changes = self.random(4).integers(space.choices, size=len(self._coins), dtype=space.dtype)
+        elif not self._nudges:
+            self._changes = self.random(4).random(len(self._coins), np.float32)
+            shift += np.where(np.isfinite(space.low), space.low, -2 * space.spread)
+            scale = np.where(np.isfinite(space.high), space.high, 2 * space.spread) - shift
+        self._scale, self._shift = scale.astype(space.dtype), shift.astype(space.dtype)
+
+    def ask(self) -> np.ndarray:
+        return self.genomes
+
+    def breed(self, survivors: np.ndarray, couples: np.ndarray, cuts: np.ndarray) -> None:
+        """Replace the population with the survivors, and a mutated child of each couple."""
+        shrinkage, size, young = self.settings.shrinkage(self.generation), self.space.size, self._spare
+        scale = self._scale * np.float32(self.settings.sigma * shrinkage) if self._nudges else self._scale
+        rate = np.float32(self.settings.mutation_rate * (1 if self._nudges else shrinkage))
+        offsets = self.random(5).integers(len(self._coins) - size, size=(len(couples), 2))
+        cuts = np.column_stack([cuts, np.full(len(couples), size)])
+        young[: len(survivors)] = self.genomes[survivors]
+        change = self._changes, self.space.dtype(self._nudges), scale, self._shift
+        _breed(self.genomes, couples, cuts, offsets, self._coins, rate, *change, young[len(survivors) :])
+        if self._nudges and np.isfinite(self.space.low).any():
+            np.clip(young, self.space.low, self.space.high, out=young)
+        self.genomes, self._spare = young, self.genomes
+        self.generation += 1
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
+        if self.space.choices and not ((self.genomes >= 0) & (self.genomes < self.space.choices)).all():
+            raise UserError("a gene is not one of the choices")
+
+
+class HillClimber(Breeder):
+    """The parent plays beside its mutated children, and gives way to one that does strictly better."""
+
+    name = "hill"
+    Settings = MutationSettings
+
+    def tell(self, scores: np.ndarray) -> None:
+        best, children = scores.argmax(keepdims=True), self.population - 1
+        self.breed(best, np.full((children, 2), best), np.empty((children, 0), np.int64))
+
+
+class GeneticAlgorithm(Breeder):
+    name = "ga"
+
+    class Settings(MutationSettings):
+        elites: int = Field(2, ge=0, description="The best candidates, which survive unchanged")
+        parent_share: float = Field(0.2, gt=0, le=1, description="The best share, from which parents come")
+        tournament: int = Field(
+            2, ge=1, le=1000, description="Each parent is the best of this many from that share"
+        )
+        crossover_rate: float = Field(0.5, ge=0, le=1, description="The chance that a child has two parents")
+        crossover_points: int = Field(2, ge=1, le=1000, description="Places where a child changes parent")
+
+    def tell(self, scores: np.ndarray) -> None:
+        settings, random, ranked = self.settings, self.random(), np.argsort(-scores, kind="stable")
+        elites = min(settings.elites, self.population - 1)
+        children, parents = self.population - elites, max(1, round(settings.parent_share * self.population))
+        couples = ranked[random.integers(parents, size=(settings.tournament, children, 2)).min(axis=0)]
+        alone = random.random(children) >= settings.crossover_rate
+        couples[alone, 1] = couples[alone, 0]
+        cuts = np.sort(random.integers(self.space.size + 1, size=(children, settings.crossover_points)))
+        self.breed(ranked[:elites], couples, cuts)

@@ -1,0 +1,173 @@
+"""Champion files, and `load`, which finds a policy by any of its names."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evoarena import references, stored
+from evoarena.agents import agent_class
+from evoarena.agents.interface import Interface
+from evoarena.agents.stored_spaces import space_from_json, space_to_json
+from evoarena.errors import UserError, unknown
+from evoarena.harness.source import EnvLike, EnvSource
+from evoarena.options import Options
+from evoarena.policy import Policy
+
+CHAMPION = "champion.json"
+SIDES = ("cat", "mouse")
+ZOO = Path(__file__).parent.parent / "zoo"
+
+
+class _About(Options):
+    env: str | None = None
+    env_args: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    generation: int | None = None
+    validation: float | None = None
+    extras: dict[str, Any] = {}  # noqa: RUF012
+
+
+class _ChampionFile(_About):
+    agent: str
+    settings: dict[str, Any]
+    observation_space: dict[str, Any]
+    action_space: dict[str, Any]
+    action_is_direction: bool = False
+    independent_steps: bool = False
+    genome: Any
+
+
+def write_champion(path: Path, policy: Policy) -> None:
+    agent, interface = policy.agent, policy.agent.interface
+    content = {
+        **policy.about,
+        "agent": agent.name,
+        "settings": agent.settings.model_dump(),
+        "observation_space": space_to_json(interface.observation_space),
+        "action_space": space_to_json(interface.action_space),
+        "action_is_direction": interface.action_is_direction,
+        "independent_steps": interface.independent_steps,
+        "genome": agent.genome_to_json(policy.genomes),
+    }
+    stored.write_json(path, "champion", content)
+
+
+def read_champion(path: Path, config: Any = None) -> Policy:
+    content = stored.read_json(path, "champion")
+    try:
+        file = _ChampionFile.checked(content, "entry")
+        spaces = space_from_json(file.observation_space), space_from_json(file.action_space)
+        interface = Interface(*spaces, file.action_is_direction, file.independent_steps)
+        agent: Any = agent_class(file.agent)(interface, file.settings)
+        genomes = agent.genome_from_json(file.genome)
+        if config is not None:
+            agent.adopt_functions(config)
+        agent.can_compile(genomes)
+    except UserError as error:
+        raise UserError(f"Cannot load the champion {path}: {error}") from None
+    return Policy(agent, genomes, file.model_dump(include=set(_About.model_fields), exclude_unset=True))
+
+
+def load(
+    name: str | os.PathLike[str],
+    env: EnvLike | None = None,
+    *,
+    env_args: Mapping[str, Any] | None = None,
+    role: str | None = None,
+    config: Any = None,
+) -> Any:
+    """A policy, from a run folder, a champion file or "zoo:ID/agent". Loading runs no code from the file.
+
+    With `env`, `name` may also be a table's digits, "random" or "scripted". `role` picks a side of a
+    coevolved run, and `config` is a `neat.Config` with the user's own functions, if the genome needs them.
+    """
+    text = os.fspath(name)
+    digits = "".join(text.split())
+    if (digits.isdecimal() or text in references.NAMES) and not os.path.exists(text):
+        if env is None:
+            raise UserError(
+                f"No file is named {text[:20]!r}. A table's digits, random and scripted need an env."
+            )
+        source = EnvSource(env, env_args)
+        if text in references.NAMES:
+            return references.reference(text, source)
+        table = agent_class("table")(source.interface)
+        return Policy(table, table.genome_from_json(digits), about(source))
+    policy = read_champion(champion_path(text, role), config)
+    if env is not None:
+        interface = source_of(policy, env, env_args).interface
+        policy.check_fits(interface.observation_space, interface.action_space)
+    return policy
+
+
+def load_sides(name: str, env: EnvLike | None, env_args: Mapping[str, Any]) -> dict[str, Policy]:
+    """Both champions of a coevolved run by role, or else the one under ""."""
+    sides = (
+        []
+        if os.path.exists(Path(name, CHAMPION))
+        else [role for role in SIDES if os.path.exists(Path(name, role, CHAMPION))]
+    )
+    policies = {side: load(name, env, env_args=env_args, role=side) for side in sides or [""]}
+    if not all(isinstance(policy, Policy) for policy in policies.values()):
+        raise UserError(f"{name} is a reference policy, and this needs a champion.")
+    return policies
+
+
+def zoo() -> dict[str, Path]:
+    return {f"zoo:{path.parent.name}/{path.stem}": path for path in sorted(ZOO.glob("*/*.json"))}
+
+
+def champion_path(name: str, role: str | None = None) -> Path:
+    if name.startswith("zoo:"):
+        if name not in zoo():
+            raise unknown("zoo champion", name, zoo())
+        return zoo()[name]
+    path = Path(name)
+    if not os.path.exists(path):
+        raise UserError(f"There is no run folder or champion file at {name[:200]}.")
+    if not path.is_dir():
+        return path
+    for candidate in path / CHAMPION, path / (role or "") / CHAMPION:
+        if candidate.exists():
+            return candidate
+    sides = " or ".join(str(side.parent) for side in sorted(path.glob(f"*/{CHAMPION}")))
+    raise UserError(f"{path} holds no {CHAMPION}." + (f" Name one of {sides}." if sides else ""))
+
+
+def about(source: EnvSource) -> dict[str, Any]:
+    """What a champion's file says of the env that it was trained on."""
+    extras = source.task.champion_extras() if source.task else {}
+    return {"env": source.id, "env_args": stored.plain(source.args), **({"extras": extras} if extras else {})}
+
+
+def source_of(policy: Any, env: EnvLike | None, env_args: Mapping[str, Any] | None) -> EnvSource:
+    """The env that the user named, else the champion's own. Its own arguments hold unless others are given."""
+    known = policy.about if isinstance(policy, Policy) else {}
+    own = known.get("env")
+    is_own = env is None or (isinstance(env, str) and own is not None and _bare(env) == _bare(own))
+    stored_args = known.get("env_args", {}) if is_own else {}
+    source = EnvSource(trusted_env(own, env), {**stored_args, **(env_args or {})})
+    if source.task is not None and known.get("extras"):
+        source.task.use_champion_extras(known["extras"])
+    return source
+
+
+def trusted_env(stored_id: str | None, named: EnvLike | None) -> EnvLike:
+    """A stored id may come from a stranger, so it never makes us import a module."""
+    if named is not None:
+        return named
+    if stored_id is None:
+        raise UserError(
+            "Name the env (--env, or env= in Python): none is stored, as is so for one made by a function."
+        )
+    module = stored_id.rpartition(":")[0]
+    if module and module not in sys.modules:
+        raise UserError(
+            f"This needs the module {module!r}. If you trust it, name it yourself: --env {stored_id}"
+        )
+    return stored_id
+
+
+def _bare(env_id: str) -> str:
+    return env_id.rpartition(":")[2]

@@ -1,0 +1,34 @@
+"""What a user asks for: the options of `train`, the same in Python and on the command line."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from evoarena.options import Options
+
+
+class Request(Options):
+    """None leaves the choice to the env's tuned defaults."""
+
+    env: Any = None
+    env_args: dict[str, Any] | None = None
+    agent: str | None = None
+    hidden: Any = None
+    optimizer: str | None = None
+    neat_config: Path | None = None
+    settings: dict[str, Any] | None = None
+    preset: str | None = None
+    population: int | None = None
+    episodes: int | None = None
+    generations: int | None = None
+    seconds: float | None = None
+    seed: int | None = None
+    out: Path | Literal[False] | None = None
+    resume: Path | None = None
+    workers: int | None = None
+    cluster: str | None = None
+    data: Path | None = None
+    target: str | None = None
+    test_data: Path | None = None
+    coevolve: bool = False
+    live: bool = False
+    quiet: bool = False

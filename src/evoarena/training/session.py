@@ -1,0 +1,232 @@
+"""A run from start to end: budgets, checkpoints and interruptions."""
+
+import hashlib
+import json
+import queue
+import shlex
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, Self
+
+from evoarena import stored
+from evoarena.errors import EnvError, UserError
+from evoarena.harness.arena import open_arena
+from evoarena.runs.checkpoints import blamed_on_damage, read_checkpoint, write_checkpoint
+from evoarena.runs.folder import CHECKPOINT, RunFolder
+from evoarena.training import planning
+from evoarena.training.blas import one_blas_thread
+from evoarena.training.interruption import Interruption
+from evoarena.training.logbook import Logbook
+from evoarena.training.plan import Plan
+from evoarena.training.progress import Display
+from evoarena.training.request import Request
+from evoarena.training.results import Run
+from evoarena.training.trainer import Generation, Trainer, Training
+
+_TRAINING_PER_CHECKPOINT = 50  # however large a checkpoint, it takes at most this share of the time
+
+
+class Session:
+    """Use it in a `with` block, and call `run`. `stop` and `change_env` may come from another thread.
+
+    Each of `watchers` is called with every generation, on the thread that trains.
+    """
+
+    def __init__(self, request: Request, display: Display) -> None:
+        self.display = display
+        self.watchers: list[Callable[[Generation], None]] = []
+        self._stop_reason: str | None = None
+        self._env_changes: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        with ExitStack() as stack:
+            self._open(request, stack)
+            self._stack = stack.pop_all()
+        self._next_checkpoint = time.monotonic() + self.plan.schedule.checkpoint_seconds
+
+    def _open(self, request: Request, stack: ExitStack) -> None:
+        """Nothing is written until everything has been checked."""
+        folder = None
+        if request.resume:
+            if request.out is not None and (
+                not request.out or request.out.resolve() != request.resume.resolve()
+            ):
+                raise UserError("A resumed run stays in its folder, so it takes no --out.")
+            plan, source = planning.resumed_plan(request, request.resume)
+            folder = RunFolder(request.resume, resuming=True)
+            stack.callback(folder.close)
+        else:
+            if request.out:
+                RunFolder.check_is_free(request.out)
+            plan, source = planning.new_plan(request, self.display.say)
+        arenas = partial(
+            open_arena,
+            workers=request.workers,
+            cluster=request.cluster,
+            hang_seconds=plan.schedule.hang_seconds,
+        )
+        stack.enter_context(one_blas_thread())
+        self.training = _training_class(plan)(plan, source, arenas)
+        stack.callback(self.training.close)
+        self.log = Logbook(plan, self.training.columns, self.training.headline, self.display)
+        stack.callback(self.log.close)
+        if folder and (folder.path / CHECKPOINT).exists():
+            self._restore(folder)
+        if folder is None and request.out is not False:
+            folder = RunFolder(request.out) if request.out else RunFolder.numbered(source.name, plan.agent)
+        self.log.open(folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    @property
+    def plan(self) -> Plan:
+        return self.log.plan
+
+    def stop(self, reason: str) -> None:
+        """End after this generation, with a test score, or for "interrupted" without one."""
+        self._stop_reason = reason
+
+    def change_env(self, **env_args: Any) -> None:
+        """Go on from the next generation with other env arguments."""
+        self._env_changes.put(env_args)
+
+    def run(self) -> Run:
+        training, log = self.training, self.log
+        self._introduce()
+        with Interruption() as interruption:
+            try:
+                reason = self._train(interruption)
+                self._checkpoint()
+                if reason == "interrupted":
+                    raise KeyboardInterrupt
+            except (KeyboardInterrupt, UserError) as error:
+                self._keep_work(error)
+                raise (
+                    interruption.ending() if isinstance(error, KeyboardInterrupt) else error
+                ) from error.__cause__
+            log.end_progress()
+            try:
+                with interruption.welcome():
+                    training.conclude(log.generation)
+                    champions, results = training.champions(), training.test()
+            except KeyboardInterrupt:
+                self._say_how_to_resume()
+                raise interruption.ending() from None
+            log.keep(champions)
+            return log.finish(reason, champions, results, training.source)
+
+    def _introduce(self) -> None:
+        schedule, training = self.plan.schedule, self.training
+        method = "" if self.plan.neat_config else f" with {self.plan.optimizer}"
+        start = f"Resuming at generation {self.log.generation:,}:" if self.log.generation else "Training"
+        self.display.say(
+            f"{start} {training.agent.describe()} on {training.source.name}{method}, seed {schedule.seed}"
+        )
+        episodes = f"{schedule.episodes:,} episode{'s' * (schedule.episodes > 1)}"
+        self.display.say(f"{schedule.population:,} candidates, {episodes} each; {training.path}")
+        for note in training.source.task.notes if training.source.task else ():
+            self.display.say(note)
+
+    def _train(self, interruption: Interruption) -> str:
+        training, log = self.training, self.log
+        while True:
+            self._apply_env_changes()
+            if reason := self._reason_to_stop():
+                return reason
+            with interruption.welcome():
+                played = training.play(log.generation + 1)
+                for watcher in self.watchers:
+                    watcher(played)
+            training.learn(played)
+            log.note(played.evaluations, played.steps, played.figures)
+            if log.at_milestone:
+                log.keep(training.champions(), as_milestone=True)
+            if time.monotonic() >= self._next_checkpoint:
+                self._checkpoint()
+
+    def _reason_to_stop(self) -> str | None:
+        schedule, log = self.plan.schedule, self.log
+        if log.generation == 0:
+            return None
+        if reason := self._stop_reason or self.training.finished_because():
+            return reason
+        if schedule.generations and log.generation >= schedule.generations:
+            return "generations"
+        return "seconds" if schedule.seconds and log.seconds >= schedule.seconds else None
+
+    def _apply_env_changes(self) -> None:
+        changes: dict[str, Any] = {}
+        while not self._env_changes.empty():
+            changes |= self._env_changes.get()
+        if changes and isinstance(self.training, Trainer):
+            self.training.move_to(self.training.source.with_args(**changes))
+            edited = {
+                "env_args": stored.plain(self.training.source.args),
+                "env_edits": [*self.plan.env_edits, self.log.generation],
+            }
+            self.log.plan = self.plan.model_copy(update=edited)
+            if self.log.folder:
+                self.plan.write(self.log.folder.path)
+            self._checkpoint()
+
+    def _identity(self) -> str:
+        """Ties a checkpoint to the settings that it was made with."""
+        fixed = self.plan.model_dump(
+            exclude={"schedule": planning.FREE_ON_RESUME, "env_args": True, "env_edits": True}
+        )
+        return hashlib.sha256(json.dumps(stored.plain(fixed), sort_keys=True).encode()).hexdigest()
+
+    def _checkpoint(self) -> None:
+        if self.log.folder is None:
+            return
+        started, interval = time.monotonic(), self.plan.schedule.checkpoint_seconds
+        state = {"identity": self._identity(), "log": self.log.state(), "training": self.training.state()}
+        write_checkpoint(self.log.folder.path / CHECKPOINT, state)
+        self.log.keep(self.training.champions())
+        now = time.monotonic()
+        self._next_checkpoint = now + (interval and max(interval, _TRAINING_PER_CHECKPOINT * (now - started)))
+
+    def _restore(self, folder: RunFolder) -> None:
+        path = folder.path / CHECKPOINT
+        state = read_checkpoint(path)
+        with blamed_on_damage(path):
+            if state["identity"] != self._identity():
+                raise UserError("it was made with other settings than those in settings.json")
+            self.log.restore(state["log"])
+            self.training.restore(state["training"])
+            if self.log.generation and not self.training.champions():
+                raise UserError("it has no champion")
+        budget = self.plan.schedule.generations
+        if budget and budget < self.log.generation:
+            raise UserError(
+                f"This run has done {self.log.generation:,} generations, so its budget cannot be {budget:,}."
+            )
+
+    def _keep_work(self, error: BaseException) -> None:
+        self.log.end_progress()
+        if isinstance(error.__cause__, OSError) and not isinstance(error, EnvError):
+            self._say_how_to_resume()  # writing has failed, so the last good state is left alone
+            return
+        reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
+        self._checkpoint()
+        self.log.summarise(reason, {})
+        self.log.say_why(reason)
+        self._say_how_to_resume()
+
+    def _say_how_to_resume(self) -> None:
+        if self.log.folder:
+            env = ["--env", self.plan.env] if self.plan.env and ":" in self.plan.env else []
+            command = shlex.join(["evoarena", "train", "--resume", str(self.log.folder.path), *env])
+            self.display.say(f"The work so far is saved. To go on: {command}")
+
+
+def _training_class(plan: Plan) -> Callable[..., Training]:
+    if plan.coevolution is None:
+        return Trainer
+    from evoarena.training.coevolution import Coevolution
+
+    return Coevolution
