@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -42,29 +43,30 @@ class Known:
         return not np.any((values < low) | (values > high))
 
 
-class NumberColumn:
+@dataclass
+class _Scan:
     """Cells that differ only in their digits share a shape, so each shape is examined once."""
 
+    spellings: list[NumberSpelling | None]  # of each shape
+    shapes: np.ndarray  # of each row
+    is_empty: np.ndarray
+    decimal_marks: set[str]  # those that some cell leaves no doubt about
+    readings: dict[str, np.ndarray]  # by decimal mark
+
+
+# Fitting and encoding both read each column, and reading is most of the work.
+_scans: WeakKeyDictionary[Table, dict[int, _Scan]] = WeakKeyDictionary()
+
+
+class NumberColumn:
     def __init__(self, table: Table, column: int) -> None:
         self.table, self.column = table, column
-        texts = table.texts(column)
-        joined = "\0".join(texts)
-        self._plain = None if table.decimal == "," else _plain_numbers(texts, joined)
-        self._spellings: list[NumberSpelling | None]
-        if self._plain is not None:
-            self._spellings, self._shapes = [_PLAIN], np.zeros(len(texts), np.intp)
-            self.is_empty = np.isnan(self._plain)
-            self.decimal_marks = {"."} if "." in joined else set()
-        else:
-            joined = plain_punctuation(joined)
-            self._texts = joined.split("\0")
-            shapes = _LEADING_ZERO.sub("\1", joined).encode().translate(_DIGITS_TO_NINES)
-            self._shapes = factorize(shapes.split(b"\0"))[1]
-            examples = [texts[row] for row in np.unique(self._shapes, return_index=True)[1]]
-            self._spellings = _without_codes([number_spelling(example) for example in examples])
-            self.is_empty = self._per_row([fold(example) in NO_VALUE for example in examples])
-            sure = (each for each in self._spellings if each and len(each.decimal_marks) == 1)
-            self.decimal_marks = {mark for each in sure for mark in each.decimal_marks}
+        scans = _scans.setdefault(table, {})
+        if column not in scans:
+            scans[column] = _scan(table.texts(column), table.decimal)
+        scan = scans[column]
+        self._spellings, self._shapes, self._readings = scan.spellings, scan.shapes, scan.readings
+        self.is_empty, self.decimal_marks = scan.is_empty, scan.decimal_marks
         self.is_number = self._per_row([each is not None for each in self._spellings]) & ~self.is_empty
         self.is_text = ~self.is_number & ~self.is_empty
 
@@ -93,7 +95,7 @@ class NumberColumn:
         if self.is_text.any():
             raise self._text_error(known)
         unit = self.unit()
-        values = self._plain if self._plain is not None else self.read_with(self._decimal_mark(known))
+        values = self.read_with(self._decimal_mark(known))
         if (huge := np.abs(values) > limits.LARGEST_NUMBER).any():
             raise self._error(huge, f"is past the limit of {limits.LARGEST_NUMBER:g}. Correct the cell.")
         if known and unit != known.unit and self.is_number.any():
@@ -102,12 +104,15 @@ class NumberColumn:
 
     def read_with(self, mark: str) -> np.ndarray:
         """The numbers under one decimal mark, with NaN for each cell that is not such a number."""
-        if self._plain is not None:
-            return self._plain
+        if mark not in self._readings:
+            self._readings[mark] = self._parse(mark)
+        return self._readings[mark]
+
+    def _parse(self, mark: str) -> np.ndarray:
         usable = [each if each and mark in each.decimal_marks else None for each in self._spellings]
         spans = [each.span if each else None for each in usable]
-        cells = zip(self._texts, map(spans.__getitem__, self._shapes.tolist()), strict=True)
-        digits = "\0".join([text[span] if span else "nan" for text, span in cells])
+        cells = zip(self.table.texts(self.column), map(spans.__getitem__, self._shapes.tolist()), strict=True)
+        digits = plain_punctuation("\0".join([text[span] if span else "nan" for text, span in cells]))
         for thousands in " '.,".replace(mark, ""):
             digits = digits.replace(thousands, "")
         sizes = np.fromiter(map(float, digits.replace(",", ".").split("\0")), float)
@@ -130,7 +135,7 @@ class NumberColumn:
         if not doubtful.any():
             return "."
         # Commas between cells go with a decimal point, but a price such as €250.000 speaks against it.
-        is_odd_price = is_currency(self.unit()) and "." in self._texts[first(doubtful)]
+        is_odd_price = is_currency(self.unit()) and "." in self.table.cells[first(doubtful), self.column]
         usual = {"."} if self.table.separator == "," and not is_odd_price else {".", ","}
         marks = _decimal_marks_of_file(self.table) or usual
         if known:
@@ -171,6 +176,21 @@ class NumberColumn:
 
     def _error(self, rows: np.ndarray, complaint: str) -> UserError:
         return self.table.cell_error(first(rows), self.column, complaint)
+
+
+def _scan(texts: list[str], decimal: str | None) -> _Scan:
+    joined = "\0".join(texts)
+    if decimal != "," and (plain := _plain_numbers(texts, joined)) is not None:
+        marks = {"."} if "." in joined else set()
+        return _Scan([_PLAIN], np.zeros(len(texts), np.uint8), np.isnan(plain), marks, {".": plain})
+    shapes = factorize(_LEADING_ZERO.sub("\1", joined).encode().translate(_DIGITS_TO_NINES).split(b"\0"))[1]
+    examples = [texts[row] for row in np.unique(shapes, return_index=True)[1]]
+    spellings = _without_codes([number_spelling(example) for example in examples])
+    is_empty = np.array([fold(example) in NO_VALUE for example in examples])[shapes]
+    marks = {
+        mark for each in spellings if each and len(each.decimal_marks) == 1 for mark in each.decimal_marks
+    }
+    return _Scan(spellings, shapes.astype(np.int32), is_empty, marks, {})
 
 
 def _plain_numbers(texts: list[str], joined: str) -> np.ndarray | None:

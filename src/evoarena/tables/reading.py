@@ -33,15 +33,15 @@ def read_table(path: str | Path, **options: Unpack[ReadOptions]) -> Table:
     """Read a CSV file, or one in FANN's training format."""
     _check_options(options)
     text, charset = _read_text(path, options.get("charset"))
-    if is_fann(text) and not options.get("header_line"):
-        table = read_fann(str(path), text)
-    else:
+    is_delimited = options.get("header_line") or not is_fann(text)
+    if is_delimited:
         table = read_delimited(str(path), text, options.get("separator"), options.get("header_line"))
-        table = without_totals(table)
+    else:
+        table = read_fann(str(path), text)
     table.decimal, table.day_first = options.get("decimal"), options.get("day_first")
     if charset and not charset.startswith("utf") and not options.get("charset"):
         table.notes.append(f"{path} was read as {charset}. If letters look wrong, set the option `charset`.")
-    return table
+    return without_totals(table) if is_delimited else table
 
 
 def _read_text(path: str | Path, charset: str | None) -> tuple[str, str | None]:

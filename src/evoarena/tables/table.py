@@ -12,7 +12,7 @@ import numpy as np
 from evoarena.errors import UserError, nearest
 
 TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
-_ITEMS_PER_BATCH = 2_000
+_ITEMS_PER_BATCH = 250  # larger batches keep the garbage collector busy
 _LONGEST_QUOTE = 60
 _LINES_LISTED = 5
 

@@ -13,9 +13,8 @@ from evoarena.tables.table import Table
 _FORMULA_SIGN = "[-=+@\uff1d\uff0b\uff0d\uff20]"
 # A spreadsheet that splits at semicolons, tabs or line ends starts a new cell after each of them.
 _FORMULA_START = re.compile(rf'^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+"*+{_FORMULA_SIGN})')
-_is_harmless = re.compile(
-    rf" *+[-+]?[\d.,' \xa0\u202f%{CURRENCY_SIGNS}]*+(?:(?<=\d)[eE][-+]?\d+)?"  # a number, signed or not
-).fullmatch
+_NUMBER = rf" *+[-+]?[\d.,' \xa0\u202f%{CURRENCY_SIGNS}]*+(?:(?<=\d)[eE][-+]?\d+)?"
+_HARMLESS_CELLS = re.compile(rf"(?:(?:\w[^\0;\t\r\n]*+|{_NUMBER})\0)*+")
 _ROWS_PER_BATCH = 2_000
 
 
@@ -31,12 +30,21 @@ def write_predictions(table: Table, predictions: np.ndarray, stream: TextIO) -> 
     for start in range(0, len(table), _ROWS_PER_BATCH):
         batch = slice(start, start + _ROWS_PER_BATCH)
         for cells, answers in zip(table.cells[batch].tolist(), predictions[batch].tolist(), strict=True):
-            cells += [f"{answer:.10g}" if isinstance(answer, float) else str(answer) for answer in answers]
+            cells += [
+                f"{answer:.10g}" if isinstance(answer, float) else str(answer).replace("\0", "")
+                for answer in answers
+            ]
             writer.writerow(_defused(cells))
 
 
 def _defused(cells: list[str]) -> list[str]:
     """An apostrophe in front makes a spreadsheet show a formula as text."""
+    if _are_harmless(cells):
+        return cells
     return [
-        cell if _is_harmless(cell) else _FORMULA_START.sub("'", cell).replace("\r", "\n") for cell in cells
+        cell if _are_harmless([cell]) else _FORMULA_START.sub("'", cell).replace("\r", "\n") for cell in cells
     ]
+
+
+def _are_harmless(cells: list[str]) -> bool:
+    return _HARMLESS_CELLS.fullmatch("\0".join(cells) + "\0") is not None
