@@ -115,4 +115,5 @@ def __getattr__(env_id: str) -> Callable[..., TaskVectorEnv]:
     if env_id not in gym.registry:
         raise AttributeError(env_id)
     entry_point: Any = gym.registry[env_id].entry_point
-    return partial(TaskVectorEnv, entry_point if callable(entry_point) else load_env_creator(entry_point))
+    task_class: Any = entry_point if callable(entry_point) else load_env_creator(entry_point)
+    return partial(TaskVectorEnv, task_class)

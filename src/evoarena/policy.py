@@ -48,7 +48,8 @@ class Policy:
         if self.observation_space.shape is None:
             observation = list(iterate(batch_space(self.observation_space, count), observation))
         actions = list(players.act(observation))
-        return concatenate(self.action_space, actions, create_empty_array(self.action_space, count)), players
+        batch: Any = create_empty_array(self.action_space, count)
+        return concatenate(self.action_space, actions, batch), players
 
     def players(self, count: int) -> Players:
         """This policy in `count` episodes side by side, each with its own memory."""

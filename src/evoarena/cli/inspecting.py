@@ -53,9 +53,7 @@ def evaluate(
         for side, policy in load_sides(run, env, arguments).items():
             source = source_of(policy, env, arguments)
             policy.check_fits(source.interface.observation_space, source.interface.action_space)
-            count = (
-                tuned(source).get("test_episodes", Schedule().test_episodes) if episodes is None else episodes
-            )
+            count = tuned(source)["test_episodes"] if episodes is None else episodes
             with open_arena(source, workers) as arena:
                 results = test_champion(arena, policy, count, seed)
             title = f"Test score of the {side}" if side else "Test score"

@@ -52,7 +52,7 @@ class CompiledArena(Arena):
             starts = _draw_levels(task, match.seeds[part])
             results = np.ascontiguousarray(episodes.table[:, :, part])
             keep_genome = match.agent.copies_genome
-            run_length = _run_length(*results.shape[1:], threads * LANES, keep_genome)
+            run_length = _run_length(len(match.genomes), starts.lanes, threads * LANES, keep_genome)
             jobs = [
                 [
                     *(worlds.header_address, worlds.address + thread * worlds.block_bytes, starts.address),

@@ -126,7 +126,8 @@ def _find_spec(env_id: str) -> EnvSpec:
         raise unknown("env", name, gym.registry)
     spec = max(versions, key=lambda each: (each.id == name, each.version or 0))
     if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
-        return replace(spec, entry_point=load_env_creator(spec.entry_point))  # workers have another __main__
+        creator: Any = load_env_creator(spec.entry_point)  # now, since workers have another __main__
+        return replace(spec, entry_point=creator)
     return spec
 
 

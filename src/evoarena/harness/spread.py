@@ -42,7 +42,7 @@ class SpreadArena(Arena):
         results, started, workers = self.blank_results(match), time.perf_counter(), self.workers
         if size := results.returns.size:
             smallest = _SECONDS_WORTH_A_BLOCK / self._seconds_per_episode
-            self._play_blocks(match, cut(*results.returns.shape, workers, smallest), results)
+            self._play_blocks(match, cut(len(match.genomes), len(match.seeds), workers, smallest), results)
             self._seconds_per_episode = (time.perf_counter() - started) * workers / size
         return results
 

@@ -93,7 +93,7 @@ class HillClimber(Breeder):
     Settings = MutationSettings
 
     def tell(self, scores: np.ndarray) -> None:
-        best, children = scores.argmax(keepdims=True), self.population - 1
+        best, children = scores.argmax(0, keepdims=True), self.population - 1
         self.breed(best, np.full((children, 2), best), np.empty((children, 0), np.int64))
 
 

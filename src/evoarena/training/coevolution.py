@@ -62,7 +62,8 @@ class Coevolution(Training):
     def play(self, generation: int) -> Generation:
         schedule, asked = self.schedule, [side.search.ask() for side in self.sides]
         episode_seeds = seeds.for_training(schedule.seed, generation, schedule.episodes)
-        figures, outcome, steps = {}, [], 0
+        figures: dict[str, float] = {}
+        outcome, steps = [], 0
         for side, genomes, other, others in zip(
             self.sides, asked, self.sides[::-1], asked[::-1], strict=True
         ):
@@ -77,7 +78,7 @@ class Coevolution(Training):
                 side.arenas["random"].play(Match(self.agent, genomes, episode_seeds[split:]))
             )
             scores, centre = played.returns.mean(axis=1), side.search.centre()
-            leader = genomes[scores.argmax(keepdims=True)] if centre is None else centre.copy()
+            leader = genomes[scores.argmax(0, keepdims=True)] if centre is None else centre.copy()
             figures |= {f"{side.role}_best": scores.max(), f"{side.role}_mean": scores.mean()}
             if generation == 1 or generation % schedule.validate_every == 0:
                 match = Match(

@@ -73,7 +73,11 @@ class Logbook:
         self.display.end_bar()
 
     def summarise(self, reason: str, results: Mapping[str, Any]) -> dict[str, Any]:
-        summary = {"generations": self.generation, "evaluations": self.evaluations, "steps": self.steps}
+        summary: dict[str, Any] = {
+            "generations": self.generation,
+            "evaluations": self.evaluations,
+            "steps": self.steps,
+        }
         summary |= {"seconds": round(self.seconds, 3), "stopped_because": reason, "test": None, **results}
         if self.folder:
             stored.write_json(self.folder.path / SUMMARY, "summary", _without_returns(summary))

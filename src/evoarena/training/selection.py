@@ -59,7 +59,7 @@ class Judge:
     def solves(self, played: Episodes) -> np.ndarray:
         """For each genome, whether it looks solved on these episodes alone."""
         if self.solved_by:
-            return played.measures[self.solved_by].all(axis=1)
+            return played.measures[self.solved_by].min(axis=1) > 0
         return played.returns.mean(axis=1) >= (np.inf if self.threshold is None else self.threshold)
 
     def _shows_solved(self, played: Episodes) -> bool:

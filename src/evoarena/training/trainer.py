@@ -135,13 +135,13 @@ class Trainer(Training):
         species = self.search.species()
         figures = population_figures(genomes, returns, species)
 
-        best, champion, challengers = genomes[scores.argmax(keepdims=True)], self.champion, []
+        best, champion, challengers = genomes[scores.argmax(0, keepdims=True)], self.champion, []
         if champion is None or generation % schedule.validate_every == 0:
             challengers = self._challengers(best)
         if self.judge.nothing_held_out and not (champion and champion.solved):
             # Here training episodes show what validation would, so a solver need not wait its turn.
             solvers = np.where(self.judge.solves(played), scores, -np.inf)
-            challengers += [genomes[solvers.argmax(keepdims=True)]] if solvers.max() > -np.inf else []
+            challengers += [genomes[solvers.argmax(0, keepdims=True)]] if solvers.max() > -np.inf else []
         for challenger in challengers:
             champion, figures["validation"] = self.judge.challenge(champion, challenger, generation)
         assert champion is not None
