@@ -41,7 +41,9 @@ class Agent:
 
     name: ClassVar[str]
     kernels: ClassVar[Mind]
-    copies_genome: ClassVar[bool] = False  # `begin` copies it, so a lane should keep one for many episodes
+    copies_genome: ClassVar[bool] = (
+        False  # it copies genomes into lanes, so a lane should keep one for many episodes
+    )
 
     genome_space: GenomeSpace
     has_memory = False

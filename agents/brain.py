@@ -42,16 +42,14 @@ class Brain(Record):
     outputs_from_zero = per_lane(bool)  # they range from 0 to 1, not from -1 to 1
     actions = rows(np.float64)
     genome = per_lane(np.int32)
-    genome_is_new = per_lane(bool)
-    seated = per_lane(bool)
     live = per_lane(bool)
 
 
 class Mind(NamedTuple):
     """An agent's kernels.
 
-    `begin` gets one lane at the start of an episode: it clears any memory, and may copy the lane's genome if
-    `genome_is_new`. `act` gets a whole block, and turns `values` into `outputs`.
+    `begin` gets one lane at the start of an episode, and clears any memory. `act` gets a whole block, and turns
+    `values` into `outputs`; `genome` says which genome each lane plays.
     """
 
     brain: type[Brain]
@@ -65,8 +63,7 @@ open_brain = opener(Brain)
 @kernel
 def seat(lane: Any, genome: int) -> None:
     """Start an episode for this genome."""
-    lane.genome_is_new = lane.genome != genome or not lane.seated
-    lane.genome, lane.seated = genome, True
+    lane.genome = genome
     run_kernel(lane.begin_kernel, lane)
 
 

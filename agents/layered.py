@@ -1,6 +1,7 @@
 """Networks of dense layers: the MLP, and the recurrent net whose first hidden layer also sees itself.
 
-A genome lists the layers in order. A layer lists its units, and a unit its weights and then any bias.
+A genome lists the layers in order. A layer lists the weights from each of its inputs to all of its units, and
+then any biases.
 """
 
 from collections.abc import Mapping
@@ -14,8 +15,10 @@ from evoarena import limits
 from evoarena.agents.agent import Agent, Genomes, GenomeSpace
 from evoarena.agents.brain import Brain, Mind
 from evoarena.agents.interface import Interface
+from evoarena.agents.weighted_sums import MOST_UNITS, weighted_sums
 from evoarena.errors import UserError
-from evoarena.kernels import Pack, constant, kernel, maximum, multiply_add, rows, table, tanh
+from evoarena.kernels import Pack, constant, kernel, lane_bits, lane_of, maximum, per_lane, rows, table, tanh
+from evoarena.kernels.packs import first_lane
 from evoarena.options import Options
 
 ACTIVATIONS = ("linear", "tanh", "sigmoid", "relu")
@@ -26,20 +29,18 @@ class Network(Brain):
     """`values` holds the inputs, then any memory, then each layer's units."""
 
     memory = constant(np.int64)
+    genome_size = constant(np.int64)
     biases = constant(np.int64)
     sizes = table(np.int64)  # what the first layer sees, then each layer's units
     activations = table(np.int64)
     genomes = table(np.float32)
 
-    weights = rows(np.float32)
+    weights = rows(np.float32)  # each lane's copy of its genome, made only once lanes differ
+    copied = per_lane(np.int32)  # which genome that is, plus one
 
 
 @kernel
 def begin(net: Any) -> None:
-    if net.genome_is_new:
-        size = len(net.weights)
-        for gene in range(size):
-            net.weights[gene] = net.genomes[net.genome * size + gene]
     for unit in range(net.memory):
         net.values[net.sizes[0] - net.memory + unit] = 0
     net.outputs_from_zero = net.activations[len(net.activations) - 1] == SIGMOID
@@ -55,53 +56,43 @@ def activate(kind: int, total: Pack) -> Pack:
 
 
 @kernel
-def bias(net: Any, unit_start: int, fan_in: int) -> Pack:
-    return net.weights[unit_start + fan_in] if net.biases else 0
-
-
-@kernel
-def sum_one_unit(net: Any, gene: int, source: int, fan_in: int, target: int) -> None:
-    total = bias(net, gene, fan_in)
-    for link in range(fan_in):
-        total = multiply_add(net.weights[gene + link], net.values[source + link], total)
-    net.values[target] = total
-
-
-@kernel
-def sum_five_units(net: Any, gene: int, source: int, fan_in: int, target: int) -> None:
-    """Five sums in registers share each loaded value, and none waits for another."""
-    stride, weights = fan_in + net.biases, net.weights
-    a, b, c = bias(net, gene, fan_in), bias(net, gene + stride, fan_in), bias(net, gene + 2 * stride, fan_in)
-    d, e = bias(net, gene + 3 * stride, fan_in), bias(net, gene + 4 * stride, fan_in)
-    for link in range(fan_in):
-        value, first = net.values[source + link], gene + link
-        a = multiply_add(weights[first], value, a)
-        b = multiply_add(weights[first + stride], value, b)
-        c = multiply_add(weights[first + 2 * stride], value, c)
-        d = multiply_add(weights[first + 3 * stride], value, d)
-        e = multiply_add(weights[first + 4 * stride], value, e)
-    for offset, total in enumerate((a, b, c, d, e)):
-        net.values[target + offset] = total
-
-
-@kernel
-def act(net: Any) -> None:
-    gene = source = 0
+def forward(net: Any, weights: Any, gene: int) -> None:
+    """`gene` is where the genome starts in `weights`."""
+    source = 0
     for layer in range(len(net.activations)):
-        fan_in, units = net.sizes[layer], net.sizes[layer + 1]
-        target, stride = source + fan_in, fan_in + net.biases
-        in_fives = units - units % 5
-        for unit in range(0, in_fives, 5):
-            sum_five_units(net, gene + unit * stride, source, fan_in, target + unit)
-        for unit in range(in_fives, units):
-            sum_one_unit(net, gene + unit * stride, source, fan_in, target + unit)
+        fan_in, units, activation = net.sizes[layer], net.sizes[layer + 1], net.activations[layer]
+        target, done = source + fan_in, 0
+        for unit in range(units):
+            net.values[target + unit] = weights[gene + fan_in * units + unit] if net.biases else 0
+        while done < units:
+            left = units - done
+            count = left if left <= MOST_UNITS else min(MOST_UNITS, (left + 1) >> 1)
+            weighted_sums(net.values, source, fan_in, target + done, count, weights, gene + done, units)
+            done += count
         for unit in range(target, target + units):
-            net.values[unit] = activate(net.activations[layer], net.values[unit])
-        gene, source = gene + units * stride, target
+            net.values[unit] = activate(activation, net.values[unit])
+        gene, source = gene + (fan_in + net.biases) * units, target
     for unit in range(len(net.outputs)):
         net.outputs[unit] = net.values[source + unit]
     for unit in range(net.sizes[0], net.sizes[0] + net.memory):
         net.values[unit - net.memory] = net.values[unit]
+
+
+@kernel
+def act(net: Any) -> None:
+    """If all lanes play one genome, each weight is loaded once for all of them."""
+    live, size = lane_bits(net.live), net.genome_size
+    genome = lane_of(net, first_lane(live) if live else 0).genome
+    if not live & lane_bits(net.genome != genome):
+        forward(net, net.genomes, genome * size)
+        return
+    stale = live & lane_bits(net.copied != net.genome + 1)
+    while stale:
+        lane, stale = lane_of(net, first_lane(stale)), stale & (stale - 1)
+        lane.copied, first = lane.genome + 1, lane.genome * size
+        for gene in range(size):
+            lane.weights[gene] = net.genomes[first + gene]
+    forward(net, net.weights, 0)
 
 
 def _sizes(hidden: Any) -> Any:
@@ -158,7 +149,8 @@ class Mlp(Agent):
             "sizes": self.sizes,
             "activations": [ACTIVATIONS.index(name) for name in self.activations],
             "genomes": genomes,
-            "weights": self.genome_space.size,
+            "genome_size": self.genome_space.size,
+            "weights": self.genome_space.size if len(genomes) > 1 else 0,
             "values": sum(self.sizes),
             "outputs": self.sizes[-1],
         }
@@ -170,9 +162,9 @@ class Mlp(Agent):
         for genes, (fan_in, units), activation in zip(
             parts, pairwise(self.sizes), self.activations, strict=True
         ):
-            by_unit = genes.reshape(units, -1)
-            biases = by_unit[:, fan_in] if self.settings.biases else np.zeros(units, genome.dtype)
-            layers.append(Layer(by_unit[:, :fan_in], biases, activation))
+            by_input = genes.reshape(-1, units)
+            biases = by_input[fan_in] if self.settings.biases else np.zeros(units, genome.dtype)
+            layers.append(Layer(by_input[:fan_in].T, biases, activation))
         return layers
 
     def describe(self) -> str:

@@ -159,7 +159,7 @@ def _locate(context: Any, builder: Any, record_type: RecordType, record: Any, na
     return field, cgutils.make_anonymous_struct(builder, [start, count])
 
 
-def _access(
+def access(
     context: Any, builder: Any, rows_type: RowsType, rows_value: Any, index: Any, new_value: Any = None
 ) -> Any:
     """Load the item at `index`, or store `new_value` there."""
@@ -198,6 +198,8 @@ def _scatter_or_gather(
 ) -> Any:
     own_lane = list(range(LANES)) if rows_type.packed else [0] * LANES
     offsets = builder.add(builder.mul(index, index.type([rows_type.stride] * LANES)), index.type(own_lane))
+    # Hidden from LLVM, which would widen these sums to 64 bits and so need two gathers in place of one.
+    offsets = builder.and_(offsets, index.type([2**31 - 1] * LANES))
     addresses = builder.gep(start, [offsets], source_etype=vector.element)
     addresses.type = ir.VectorType(
         start.type, LANES
@@ -216,7 +218,7 @@ def _scatter_or_gather(
 def _get_field(context: Any, builder: Any, record_type: RecordType, record: Any, name: str) -> Any:
     field, value = _locate(context, builder, record_type, record, name)
     if field.kind == "per_lane":
-        return _access(context, builder, _rows_type(record_type, field), value, _I64(0))
+        return access(context, builder, _rows_type(record_type, field), value, _I64(0))
     return value
 
 
@@ -225,7 +227,7 @@ def _set_field(context: Any, builder: Any, call: Any, values: Sequence[Any], nam
     field, rows_value = _locate(context, builder, call.args[0], values[0], name)
     if field.kind != "per_lane":
         raise TypeError(f"Only per_lane fields can be assigned, and {name} is declared with {field.kind}().")
-    return _access(context, builder, _rows_type(call.args[0], field), rows_value, _I64(0), values[1])
+    return access(context, builder, _rows_type(call.args[0], field), rows_value, _I64(0), values[1])
 
 
 def _index_type(index: Any) -> Any:
@@ -259,7 +261,7 @@ class _CountRows(AbstractTemplate):
 @lower_builtin(operator.getitem, RowsType, types.Any)
 @lower_builtin(operator.setitem, RowsType, types.Any, types.Any)
 def _get_or_set_row(context: Any, builder: Any, call: Any, values: Sequence[Any]) -> Any:
-    return _access(context, builder, call.args[0], *values)
+    return access(context, builder, call.args[0], *values)
 
 
 @lower_builtin(len, RowsType)
