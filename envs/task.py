@@ -11,6 +11,8 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from evoarena.drawing import Canvas
+from evoarena.drawing.rendering import RENDER_MODES, Renderer
 from evoarena.envs.world import Rules
 from evoarena.envs.worlds import Worlds, step_first_lane
 from evoarena.errors import unknown
@@ -18,6 +20,7 @@ from evoarena.kernels.blocks import Blocks, KernelAddress
 from evoarena.options import Options
 
 SCRIPT_MEMORY = 4
+Past = Mapping[str, np.ndarray]
 
 
 class Measure(NamedTuple):
@@ -49,6 +52,8 @@ class Task(gym.Env[Any, Any]):
     solved_by: ClassVar[str | None] = None  # the measure that says "solved", in place of a reward threshold
     action_is_direction: ClassVar[bool] = False  # unbounded outputs are then scaled together, not clipped
     independent_steps: ClassVar[bool] = False  # no step says anything about the next, so memory is cleared
+    traced: ClassVar[tuple[str, ...]] = ()  # fields of the world whose past `draw` gets, for trails
+    render_fps: ClassVar[int] = 30  # steps per second in a window
 
     observation_space: Any
     action_space: Any
@@ -58,6 +63,12 @@ class Task(gym.Env[Any, Any]):
 
     class Arguments(Options):
         """The keyword arguments of `gym.make`. Those named like a constant of the world set it."""
+
+    def __init_subclass__(cls) -> None:
+        modes = [] if cls.draw is Task.draw else list(RENDER_MODES)
+        cls.metadata = {**cls.metadata, "render_modes": modes, "render_fps": cls.render_fps} | vars(cls).get(
+            "metadata", {}
+        )
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         if render_mode is not None and render_mode not in self.metadata["render_modes"]:
@@ -95,6 +106,16 @@ class Task(gym.Env[Any, Any]):
     def names(self) -> tuple[list[str], list[str]] | None:
         """Labels for the observation's elements, and for the action's elements or choices."""
         return None
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        """Draw one episode as it is now. This serves the render modes, GIFs, the report and the windows.
+
+        `past` has an array for each name in `traced`, with a row per step and the present last.
+        """
+        raise NotImplementedError
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        """Add a population to that drawing. `read(field)` has a row for each member, and `fills` a colour."""
 
     def for_split(self, split: str) -> Task:
         """The task that "train", "validation" or "test" episodes come from. Usually seeds keep them apart."""
@@ -146,6 +167,10 @@ class Task(gym.Env[Any, Any]):
         return self.worlds.blocks.lane(0)
 
     @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.worlds)
+
+    @cached_property
     def _first(self) -> _FirstLane:
         blocks = self.worlds.blocks
         action, observation, measures = (blocks.view(name)[0, :, 0] for name in _FirstLane._fields[3:])
@@ -168,6 +193,8 @@ class Task(gym.Env[Any, Any]):
             seed = int(self.np_random.integers(2**63))
         self.worlds.begin(None if seed is None else np.array([seed % 2**64], np.uint64), options=options)
         self._started, self._seeded_with = True, self._np_random
+        if self.render_mode:
+            self._renderer.note()
         return self._first.observation.astype(self.observation_space.dtype), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -189,8 +216,22 @@ class Task(gym.Env[Any, Any]):
             fits, reward, terminated = step(header, address)
         if not fits:
             raise worlds.bad_action(action)
+        if self.render_mode:
+            self._renderer.note()
         info = self._info() if self.measures else {}
         return observation.astype(self.observation_space.dtype), reward, terminated, False, info
+
+    def render(self) -> Any:
+        if not self.render_mode:
+            gym.logger.warn('Nothing is rendered without a render mode, such as render_mode="rgb_array".')
+            return None
+        if not self._started:
+            raise gym.error.ResetNeeded("Call reset before render.")
+        return self._renderer.render()
+
+    def close(self) -> None:
+        if self.render_mode and self._started:
+            self._renderer.close()
 
     def _info(self) -> dict[str, Any]:
         item = self._first.measures.item

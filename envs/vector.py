@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from evoarena import limits
+from evoarena.drawing.rendering import Renderer
 from evoarena.envs.task import Task
 from evoarena.envs.worlds import Worlds
 from evoarena.errors import UserError, unknown
@@ -41,6 +42,7 @@ class TaskVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.worlds = Worlds(self.task, self.num_envs)
+        self._renderer = Renderer(self.worlds) if self.render_mode else None
         self._started = False
         self._everywhere = np.ones(self.num_envs, bool)
         self._ended = ~self._everywhere
@@ -59,6 +61,8 @@ class TaskVectorEnv(VectorEnv):
         seeds, seeded = self._seeds(seed)
         self.worlds.begin(seeds, chosen=chosen.copy(), seeded=seeded, options=options)
         self._started, self._ended = True, self._ended & ~chosen
+        if self._renderer:
+            self._renderer.note()
         return self.worlds.observations(), self._infos(self.worlds.measures(), chosen)
 
     def _seeds(self, seed: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -85,15 +89,33 @@ class TaskVectorEnv(VectorEnv):
         )
         ended = self._ended = terminated | truncated
         if mode is not AutoresetMode.SAME_STEP or not ended.any():
+            if self._renderer:
+                self._renderer.note()
             return observations, rewards, terminated, truncated, self._infos(measures, self._everywhere)
         last_seen = np.full(self.num_envs, None, object)
         for index in np.flatnonzero(ended):
             last_seen[index] = observations[index]
         final = {"final_obs": last_seen, "final_info": self._infos(measures, ended)}
         self.worlds.begin(chosen=ended)
+        if self._renderer:
+            self._renderer.note()
         infos = self._infos(self.worlds.measures(), self._everywhere) | final
         infos |= {f"_{key}": ended.copy() for key in final}
         return self.worlds.observations(), rewards, terminated, truncated, infos
+
+    def render(self) -> Any:
+        """A frame for each env. In a window, only the first env is shown."""
+        if self._renderer is None:
+            return self.task.render()
+        if not self._started:
+            raise gym.error.ResetNeeded("Call reset before render.")
+        if self.render_mode == "human":
+            return self._renderer.render()
+        return tuple(map(self._renderer.render, range(self.num_envs)))
+
+    def close_extras(self, **_: Any) -> None:
+        if self._renderer:
+            self._renderer.close()
 
     def _infos(self, measures: np.ndarray, present: np.ndarray) -> dict[str, Any]:
         infos = {}
