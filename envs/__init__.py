@@ -37,3 +37,4 @@ register_task(
 register_task("OneMax-v0", "evoarena.envs.one_max:OneMax", max_episode_steps=limits.EPISODE_STEPS)
 register_task("And3-v0", "evoarena.envs.logic_gates:And3", max_episode_steps=limits.EPISODE_STEPS)
 register_task("Xor-v0", "evoarena.envs.logic_gates:Xor", max_episode_steps=limits.EPISODE_STEPS)
+register_task("Dataset-v0", "evoarena.envs.dataset:Dataset", max_episode_steps=limits.EPISODE_STEPS)

@@ -25,6 +25,7 @@ from evoarena.kernels import (
 )
 
 BORDERS = 4
+REACHED, ACROSS, DOWN = range(3)
 PASSAGE = 12  # dot radii that a random wall keeps free around itself
 WALL_TRIES = 50
 
@@ -165,7 +166,7 @@ def step(course: Any) -> None:
     reached = ended = to_goal <= course.radius + course.goal_radius
     for wall in range(len(course.walls) // 4):
         ended |= is_near(course, wall, course.x, course.y, course.radius)
-    course.terminated, course.measures[0] = ended, reached
+    course.terminated, course.measures[REACHED] = ended, reached
 
     look_for_goal(course)
     exploring = course.covered / course.distance_scale
@@ -196,6 +197,7 @@ def cast_rays(course: Any) -> None:
 
 @kernel
 def observe(course: Any) -> None:
+    course.measures[ACROSS], course.measures[DOWN] = course.x / course.width, course.y / course.height
     cast_rays(course)
     course.observation[course.rays] = course.sees_goal
     if course.compass:

@@ -84,7 +84,12 @@ def observe(world: Any) -> None:
 
 
 @kernel
-def advance(world: Any) -> None:
+def move(world: Any) -> None:
     world.steps += 1
     _run_rule(world.step_kernel, world)
+
+
+@kernel
+def advance(world: Any) -> None:
+    move(world)
     observe(world)

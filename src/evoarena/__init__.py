@@ -10,13 +10,15 @@ from evoarena.envs import register_task
 from evoarena.errors import UserError
 
 if TYPE_CHECKING:
+    from evoarena.comparison import compare
     from evoarena.evaluation import evaluate
     from evoarena.runs.champions import load
     from evoarena.training.train import train
 
-__all__ = ["UserError", "evaluate", "load", "register_task", "train"]
+__all__ = ["UserError", "compare", "evaluate", "load", "register_task", "train"]
 
 _HOMES = {
+    "compare": "evoarena.comparison",
     "evaluate": "evoarena.evaluation",
     "load": "evoarena.runs.champions",
     "train": "evoarena.training.train",

@@ -10,7 +10,7 @@ import numpy as np
 
 from evoarena import references
 from evoarena.harness import seeds
-from evoarena.harness.arena import HANG_SECONDS, Match, open_arena
+from evoarena.harness.arena import HANG_SECONDS, Arena, Match, open_arena
 from evoarena.harness.batched import BatchedArena
 from evoarena.harness.episodes import Episodes
 from evoarena.harness.source import EnvLike, EnvSource
@@ -34,11 +34,15 @@ class Score:
     measures: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, episodes: Episodes) -> Self:
-        """From the episodes of one genome."""
-        returns = episodes.returns[0]
+    def of(cls, episodes: Episodes, rewards: np.ndarray | None = None) -> Self:
+        """From the episodes of one genome. `rewards` are those of `Task.test_rewards`."""
+        returns, steps = episodes.returns[0], float(episodes.steps.mean())
+        mean, low, high = interval(returns)
+        if rewards is not None:
+            middle, *bounds = interval(rewards)
+            low, high = (mean + steps * (bound - middle) for bound in bounds)
         measures = {name: float(values.mean()) for name, values in episodes.measures.items()}
-        return cls(*interval(returns), returns, float(episodes.steps.mean()), measures)
+        return cls(mean, low, high, returns, steps, measures)
 
     @property
     def episodes(self) -> int:
@@ -91,10 +95,9 @@ def score_on(source: EnvSource, policy: Any, episode_seeds: np.ndarray, workers:
     if isinstance(policy, Policy):
         policy.check_fits(source.interface.observation_space, source.interface.action_space)
         match = Match(policy.agent, policy.genomes, episode_seeds, "test")
-        can_compile = policy.agent.can_compile(policy.genomes)
-        if not (can_compile and source.task) and workers is None and len(episode_seeds) <= 100:
+        if source.task is None and workers is None and len(episode_seeds) <= 100:
             workers = 1  # starting processes would take longer than playing
-        arena = open_arena(source, workers, compile=can_compile)
+        arena = open_arena(source, workers)
     else:
         player = policy if isinstance(policy, references.Reference) else references.outsider(policy)
         match = Match(player, player.genomes, episode_seeds, "test")
@@ -105,4 +108,9 @@ def score_on(source: EnvSource, policy: Any, episode_seeds: np.ndarray, workers:
             else SteppedArena(source, HANG_SECONDS if player is policy else None)
         )
     with arena:
-        return Score.of(arena.play(match))
+        return score_match(arena, match, policy if isinstance(policy, Policy) else match.agent)
+
+
+def score_match(arena: Arena, match: Match, player: Policy | references.Reference) -> Score:
+    task = arena.source.task
+    return Score.of(arena.play(match), task.test_rewards(player) if task else None)

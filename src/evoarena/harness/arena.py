@@ -72,16 +72,16 @@ def open_arena(
     *,
     cluster: str | None = None,
     hang_seconds: float = HANG_SECONDS,
-    compile: bool = True,
 ) -> Arena:
-    """`compile=False` is for agents that have no kernels."""
     from evoarena.harness.compiled import CompiledArena
     from evoarena.harness.spread import ClusterArena, ProcessArena
     from evoarena.harness.stepped import SteppedArena
 
-    workers = usable_cores() if workers is None else limits.checked_count("workers", workers, limits.WORKERS)
+    count = usable_cores() if workers is None else limits.checked_count("workers", workers, limits.WORKERS)
+
+    def stepped() -> Arena:
+        return SteppedArena(source, hang_seconds) if count == 1 else ProcessArena(source, count, hang_seconds)
+
     if cluster:
         return ClusterArena(source, cluster, hang_seconds)
-    if compile and source.task is not None:
-        return CompiledArena(source, workers)
-    return SteppedArena(source, hang_seconds) if workers == 1 else ProcessArena(source, workers, hang_seconds)
+    return stepped() if source.task is None else CompiledArena(source, count, stepped)

@@ -1,5 +1,6 @@
 """The fast path: a task's and an agent's kernels in one loop, on threads."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -18,22 +19,33 @@ from evoarena.kernels.blocks import Blocks
 _LEVEL_BYTES_AT_ONCE = 2**21  # drawn levels are read by every genome, so they should stay in the cache
 _TICKETS_PER_LANE = 12  # enough that all lanes finish at about the same time
 _STEPS_WORTH_A_THREAD = 10_000
+_GENES_IN_FIRST_CACHE = 350  # with a copy in each lane
+_EVEN_LENGTHS = 0.75  # below this ratio of mean to longest episode, waiting costs more than copies
 _NO_RIVALS = np.empty(0, np.int64)
 
 
 class CompiledArena(Arena):
-    def __init__(self, source: EnvSource, workers: int) -> None:
+    """`open_slower` gives the arena for genomes that no kernel can run."""
+
+    def __init__(self, source: EnvSource, workers: int, open_slower: Callable[[], Arena]) -> None:
         super().__init__(source)
+        self._open_slower = open_slower
+        self._slower: Arena | None = None
         self.path = f"compiled, {workers} thread{'s' * (workers > 1)}"
         self._workers = workers
         self._threads = ThreadPoolExecutor(max(1, workers - 1), "evoarena")
         self._tasks: dict[str, tuple[Task, Blocks]] = {}
-        self._usual_steps = float(source.step_limit)
+        self._usual_steps = self._longest_steps = float(source.step_limit)
 
     def close(self) -> None:
-        self._threads.shutdown()
+        self._threads.shutdown(wait=False)
+        if self._slower:
+            self._slower.close()
 
     def play(self, match: Match) -> Episodes:
+        if not match.agent.can_compile(match.genomes):
+            self._slower = self._slower or self._open_slower()
+            return self._slower.play(match)
         episodes = self.blank_results(match)
         if not episodes.table.size:
             return episodes
@@ -51,14 +63,13 @@ class CompiledArena(Arena):
             part = slice(first, first + at_once)
             starts = _draw_levels(task, match.seeds[part])
             results = np.ascontiguousarray(episodes.table[:, :, part])
-            keep_genome = match.agent.copies_genome
-            run_length = _run_length(len(match.genomes), starts.lanes, threads * LANES, keep_genome)
+            seating, run_length = self._seating(match, starts.lanes, threads * LANES)
             jobs = [
                 [
                     *(worlds.header_address, worlds.address + thread * worlds.block_bytes, starts.address),
                     *(brains.header_address, brains.address + thread * brains.block_bytes),
                     *(rival_brains.header_address, rival_brains.address + thread * rival_brains.block_bytes),
-                    *(self.source.step_limit, run_length, keep_genome),
+                    *(self.source.step_limit, run_length, seating),
                 ]
                 for thread in range(threads)
             ]
@@ -66,10 +77,21 @@ class CompiledArena(Arena):
             self._play_on_threads(np.array(jobs, np.int64), rival_genomes, results)
             episodes.table[:, :, part] = results
 
-        self._usual_steps = float(episodes.steps.mean())
+        self._usual_steps, self._longest_steps = episodes.steps.mean(), episodes.steps.max(axis=1).mean()
         if not np.isfinite(episodes.returns).all():
             raise EnvError(f"{self.source.name} gave a reward that is NaN or infinite.")
         return episodes
+
+    def _seating(self, match: Match, episodes: int, lanes: int) -> tuple[int, int]:
+        """How lanes are filled, and the episodes on a ticket."""
+        genomes = len(match.genomes)
+        if not match.agent.copies_genome or genomes == 1:
+            return rollout.SHARED_TICKET, min(episodes, LANES)
+        is_large = match.agent.genome_space.size > _GENES_IN_FIRST_CACHE
+        if is_large and episodes % LANES == 0 and self._usual_steps > _EVEN_LENGTHS * self._longest_steps:
+            return rollout.ONE_GENOME, LANES
+        runs = min(episodes, -(-_TICKETS_PER_LANE * lanes // genomes))
+        return rollout.OWN_TICKETS, -(-episodes // runs)
 
     def _task_for(self, split: str) -> tuple[Task, Blocks]:
         if split not in self._tasks:
@@ -105,10 +127,3 @@ def _draw_levels(task: Task, seeds: np.ndarray) -> Blocks:
     blocks, everywhere = task.allocate(len(seeds)), np.ones(len(seeds), bool)
     begin_lanes(blocks.header_address, blocks.address, everywhere, everywhere, seeds.astype(np.uint64))
     return blocks
-
-
-def _run_length(genomes: int, episodes: int, lanes: int, lanes_keep_genome: bool) -> int:
-    if not lanes_keep_genome:
-        return min(episodes, LANES)
-    runs = min(episodes, -(-_TICKETS_PER_LANE * lanes // genomes))
-    return -(-episodes // runs)

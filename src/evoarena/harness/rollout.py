@@ -17,18 +17,11 @@ ALL_LANES = 2**LANES - 1
 STEPS_PER_CALL = 200_000  # of a block; then the caller gets a chance to notice Ctrl-C
 
 # A job is an int64 array of these. A ticket is one genome and `run_length` consecutive episodes.
-(
-    WORLD_HEADER,
-    WORLD,
-    STARTS,
-    BRAIN_HEADER,
-    BRAIN,
-    RIVAL_HEADER,
-    RIVAL,
-    STEP_LIMIT,
-    RUN_LENGTH,
-    LANES_KEEP_GENOME,
-) = range(10)
+WORLD_HEADER, WORLD, STARTS, BRAIN_HEADER, BRAIN, RIVAL_HEADER, RIVAL = range(7)
+STEP_LIMIT, RUN_LENGTH, SEATING = range(7, 10)
+# Ways of seating. Lanes hold a ticket each, which spares copying genomes. Or they share one, which keeps a
+# genome's episodes side by side. Or they also wait for each other, so that a block never has two genomes.
+OWN_TICKETS, SHARED_TICKET, ONE_GENOME = range(3)
 # The rows of the array that tracks each lane.
 TICKET_GENOME, NEXT_EPISODE, END_EPISODE, EPISODE = range(4)
 
@@ -64,18 +57,16 @@ def _record(lane: Any, results: np.ndarray, genome: int, episode: int) -> None:
 def play(
     job: np.ndarray, tickets: np.ndarray, rival_genomes: np.ndarray, results: np.ndarray, tracks: np.ndarray
 ) -> None:
-    """Play tickets in one block until none is left. Threads share `tickets`, the counter, and `results`.
-
-    A lane whose episode ends starts the next at once. Lanes either hold a ticket each, which spares copying
-    genomes, or share one, which keeps a genome's episodes side by side.
-    """
+    """Play tickets in one block until none is left. Threads share `tickets`, the counter, and `results`."""
     world, brain = open_world(job[WORLD_HEADER], job[WORLD]), open_brain(job[BRAIN_HEADER], job[BRAIN])
     rival, sides = open_brain(job[RIVAL_HEADER], job[RIVAL]), 2 if len(rival_genomes) else 1
     step_limit, steps_left, idle = job[STEP_LIMIT], STEPS_PER_CALL, ALL_LANES
     while True:
+        if job[SEATING] == ONE_GENOME:
+            idle = 0 if lane_bits(world.live) else ALL_LANES
         while idle:
             index, idle = first_lane(idle), idle & (idle - 1)
-            holder = index if job[LANES_KEEP_GENOME] else 0
+            holder = index if job[SEATING] == OWN_TICKETS else 0
             has_episode = tracks[NEXT_EPISODE, holder] < tracks[END_EPISODE, holder]
             if has_episode or (steps_left > 0 and _take_ticket(job, tickets, results, tracks, holder)):
                 episode = tracks[EPISODE, index] = tracks[NEXT_EPISODE, holder]

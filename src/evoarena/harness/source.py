@@ -70,8 +70,15 @@ class EnvSource:
             self.id, self.name, self._maker = spec.id, spec.id, _find_spec(spec.id)
             self.args = {"max_episode_steps": self.step_limit, **spec.kwargs}
         if self.task is not None and self.id is not None:
-            given = self.task.arguments.model_dump(include=set(self.args))
+            given = self.task.arguments.model_dump(include=set(self.args)) | self.task.pinned_arguments()
             self.args = {key: value for key, value in (self.args | given).items() if key != "render_mode"}
+
+    @property
+    def cap_note(self) -> str:
+        return (
+            f"{self.name} has no time limit, so episodes end after {self.step_limit:,} steps. "
+            "The env argument max_episode_steps changes that."
+        )
 
     def make(self, **more: Any) -> gym.Env[Any, Any]:
         arguments = self.args | more

@@ -35,14 +35,11 @@ def prepare_process(parent: int) -> None:
 
 def play_block(pickled_source: bytes, match: Match, hang_seconds: float) -> Episodes:
     """The source stays pickled, so that a worker makes its envs once and then knows it by its bytes."""
-    can_compile = match.agent.can_compile(match.genomes)
-    if getattr(_kept, "key", None) != (pickled_source, can_compile):
+    if getattr(_kept, "source", None) != pickled_source:
         if hasattr(_kept, "arena"):
             _kept.arena.close()
-        _kept.arena = open_arena(
-            pickle.loads(pickled_source), 1, hang_seconds=hang_seconds, compile=can_compile
-        )
-        _kept.key = pickled_source, can_compile
+        _kept.arena = open_arena(pickle.loads(pickled_source), 1, hang_seconds=hang_seconds)
+        _kept.source = pickled_source
     arena: Arena = _kept.arena
     if not (_is_own_process and isinstance(arena, SteppedArena)):
         return arena.play(match)

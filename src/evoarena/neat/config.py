@@ -78,14 +78,16 @@ class ResolvedConfig:
     def build(self) -> "neat.Config":
         """A new neat.Config. It holds the id counters of a run, so each run needs its own."""
         neat = import_neat()
+        from evoarena.neat import genetics
+
         # The constructor takes nothing but a file, so its work is done here.
         config = neat.Config.__new__(neat.Config)
         vars(config).update(section_values(self._values, NEAT), config_information=None)
         for part, section, part_type in (
-            ("genome", GENOME, neat.DefaultGenome),
-            ("species_set", SPECIES_SET, neat.DefaultSpeciesSet),
-            ("stagnation", STAGNATION, neat.DefaultStagnation),
-            ("reproduction", REPRODUCTION, neat.DefaultReproduction),
+            ("genome", GENOME, genetics.Genome),
+            ("species_set", SPECIES_SET, genetics.SpeciesSet),
+            ("stagnation", STAGNATION, genetics.Stagnation),
+            ("reproduction", REPRODUCTION, genetics.Reproduction),
         ):
             texts = {key: as_text(value) for key, value in section_values(self._values, section).items()}
             setattr(config, f"{part}_type", part_type)

@@ -13,6 +13,7 @@ OPTIMIZERS = {
     "ga": "evoarena.optimizers.genetic:GeneticAlgorithm",
     "es": "evoarena.optimizers.es:EvolutionStrategy",
     "cma": "evoarena.optimizers.cma:CmaEs",
+    "backprop": "evoarena.optimizers.backprop:Backprop",
 }
 
 

@@ -23,6 +23,11 @@ class NeatSearch(Search):
     def tell(self, scores: np.ndarray) -> None:
         self._evolution.advance(scores)
 
+    def forget_scores(self) -> None:
+        population = self._evolution.population
+        for species in population.species.species.values():
+            species.fitness_history, species.last_improved = [], population.generation
+
     def state(self) -> dict[str, Any]:
         return self._evolution.state()
 

@@ -146,11 +146,11 @@ def source_of(policy: Any, env: EnvLike | None, env_args: Mapping[str, Any] | No
     known = policy.about if isinstance(policy, Policy) else {}
     own = known.get("env")
     is_own = env is None or (isinstance(env, str) and own is not None and _bare(env) == _bare(own))
-    stored_args = known.get("env_args", {}) if is_own else {}
+    extras = known.get("extras", {})
+    stored_args = known.get("env_args", {}) | extras if is_own else {}
     source = EnvSource(trusted_env(own, env), {**stored_args, **(env_args or {})})
-    if source.task is not None and known.get("extras"):
-        source.task.use_champion_extras(known["extras"])
-    return source
+    # A function may turn out to make the champion's own env.
+    return source.with_args(**extras) if extras and not is_own and source.name == _bare(own or "") else source
 
 
 def trusted_env(stored_id: str | None, named: EnvLike | None) -> EnvLike:

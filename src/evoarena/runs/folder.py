@@ -8,7 +8,7 @@ import re
 from array import array
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import filelock
 import numpy as np
@@ -20,8 +20,20 @@ from evoarena.runs.champions import CHAMPION, SIDES, write_champion
 
 SETTINGS, HISTORY, SUMMARY = "settings.json", "history.csv", "summary.json"
 CHECKPOINT, NEAT_CONFIG, REPORT = "checkpoint.npz", "neat.cfg", "report.html"
-MILESTONES, FIGURES = "milestones", "figures"
-_OURS = (SETTINGS, HISTORY, SUMMARY, CHAMPION, CHECKPOINT, NEAT_CONFIG, REPORT, MILESTONES, FIGURES, *SIDES)
+MILESTONES, FIGURES, COMPARISON = "milestones", "figures", "comparison.json"
+_OURS = (
+    SETTINGS,
+    HISTORY,
+    SUMMARY,
+    CHAMPION,
+    CHECKPOINT,
+    NEAT_CONFIG,
+    REPORT,
+    MILESTONES,
+    FIGURES,
+    COMPARISON,
+    *SIDES,
+)
 
 
 class History:
@@ -79,8 +91,10 @@ class RunFolder:
             )
 
     @classmethod
-    def numbered(cls, *words: str) -> Self:
-        """The first unused folder runs/WORDS-N."""
+    def for_new_run(cls, out: str | Path | Literal[False] | None, *words: str) -> Self | None:
+        """`out`, or by default the first unused folder runs/WORDS-N. False asks for no folder."""
+        if out is not None:
+            return None if out is False else cls(out)
         stem = re.sub(r"[^\w.-]+", "-", "-".join(words))
         for number in itertools.count(1):
             path = Path("runs", f"{stem}-{number}")

@@ -13,6 +13,7 @@ from evoarena.harness.arena import HANG_SECONDS
 from evoarena.options import Options
 from evoarena.runs.folder import SETTINGS
 
+OWN_SCRIPT = "Population.run"  # the optimizer of a run that the NEAT plugin's Reporter wrote
 _PACKAGES = ("evoarena", "numpy", "numba", "gymnasium", "neat-python", "cmaes")
 
 
@@ -21,6 +22,7 @@ class Schedule(Options):
     episodes: int = Field(8, ge=1, le=limits.EPISODES, description="Episodes that each candidate plays")
     generations: int | None = Field(None, ge=1, description="Budget")
     seconds: float | None = Field(None, gt=0, description="Budget")
+    steps: int | None = Field(None, ge=1, description="Budget of live training steps")
     seed: int = Field(0, ge=0, lt=2**63, description="Decides every random choice")
     stop_when_solved: bool = Field(True, description="An explicit budget of generations turns this off")
     threshold: float | None = Field(
@@ -30,6 +32,7 @@ class Schedule(Options):
         0, ge=0, description="Training episodes that are the same in every generation"
     )
     early_bonus: float = Field(0, description="In training, a reward at step 0 counts this share more")
+    novelty: bool = Field(False, description="Search for new final positions until a candidate succeeds")
     validate_every: int = Field(10, ge=1, description="Generations between validations")
     validation_episodes: int = Field(
         1000, ge=1, le=limits.EPISODES, description="Episodes that pick the champion"
@@ -59,6 +62,11 @@ class Plan(Options):
     neat_config: str | None = None  # the whole text
     preset: str | None = None
     env_edits: list[int] = []  # noqa: RUF012 (generations after which the user changed the level)
+
+    def with_budget(self, generations: int) -> Self:
+        return self.model_copy(
+            update={"schedule": self.schedule.model_copy(update={"generations": generations})}
+        )
 
     def write(self, folder: Path) -> None:
         versions = {"python": platform.python_version()} | {

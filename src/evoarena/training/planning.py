@@ -15,21 +15,15 @@ from evoarena.options import Options
 from evoarena.runs.champions import trusted_env
 from evoarena.runs.folder import NEAT_CONFIG
 from evoarena.training import tuning
-from evoarena.training.plan import Plan, Rivalry, Schedule
+from evoarena.training.plan import OWN_SCRIPT, Plan, Rivalry, Schedule
 from evoarena.training.request import Request
 
 Say = Callable[[str], None]
 
 DEFAULT_ENV = "TargetGame-v0"
 _OPTIONS_AS_SETTINGS = ("hidden", "population", "episodes", "generations", "seconds", "seed")
-FREE_ON_RESUME = {
-    "generations",
-    "seconds",
-    "stop_when_solved",
-    "hang_seconds",
-    "checkpoint_seconds",
-    "test_episodes",
-}
+_BUDGETS = {"generations", "seconds", "steps"}
+FREE_ON_RESUME = {*_BUDGETS, "stop_when_solved", "hang_seconds", "checkpoint_seconds", "test_episodes"}
 
 
 def new_plan(request: Request, say: Say) -> tuple[Plan, EnvSource]:
@@ -60,8 +54,7 @@ def new_plan(request: Request, say: Say) -> tuple[Plan, EnvSource]:
     if request.preset:
         defaults["stop_when_solved"] = defaults.get("stop_when_solved", False)
     if source.is_capped:
-        say(f"{source.name} has no time limit, so episodes end after {source.step_limit:,} steps. "
-            "Change that with --env-arg max_episode_steps=N.")  # fmt: skip
+        say(source.cap_note)
     say_of_config = say if request.neat_config else lambda _: None
     return _assemble(request, source, agent, optimizer, coevolve, defaults, config, say_of_config), source
 
@@ -69,6 +62,10 @@ def new_plan(request: Request, say: Say) -> tuple[Plan, EnvSource]:
 def resumed_plan(request: Request, folder: Path) -> tuple[Plan, EnvSource]:
     """The stored plan, with any new budget. An option that would change the result is refused."""
     old = Plan.read(folder)
+    if old.optimizer == OWN_SCRIPT:
+        raise UserError(
+            f"{folder} comes from your own neat-python script. Resume it there, with neat.Checkpointer."
+        )
     source = EnvSource(trusted_env(old.env, request.env), old.env_args | _env_args(request))
     for name in "agent", "optimizer", "preset":
         _refuse_change(name, getattr(old, name), getattr(request, name) or getattr(old, name))
@@ -127,8 +124,8 @@ def _assemble(
         raise unknown(f"setting for {agent} with {optimizer}:", key, sorted(known))
 
     values = {**defaults, **given}
-    if given.keys() & {"generations", "seconds"}:
-        values |= {budget: given.get(budget) for budget in ("generations", "seconds")}
+    if given.keys() & _BUDGETS:
+        values |= {budget: given.get(budget) for budget in _BUDGETS}
     if "generations" in given:
         values["stop_when_solved"] = given.get("stop_when_solved", False)
     neat = None
@@ -145,6 +142,8 @@ def _assemble(
         for name, part in parts.items()
     }
     schedule: Schedule = checked["schedule"]
+    if not any(getattr(schedule, budget) for budget in _BUDGETS):
+        raise UserError("A run needs a budget of generations, seconds or steps.")
     limits.check(
         "Population times episodes", schedule.population * schedule.episodes, limits.EPISODES_PER_GENERATION
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from evoarena import references
 from evoarena.envs.task import Measure
-from evoarena.evaluation import Score, score_on
+from evoarena.evaluation import Score, score_match, score_on
 from evoarena.harness import seeds
 from evoarena.harness.arena import Arena, Match
 from evoarena.policy import Policy
@@ -19,6 +19,9 @@ NOTHING_HELD_OUT = "This task has only one situation, so nothing is held out: th
 STOP_REASONS = {
     "generations": "it used its budget of generations",
     "seconds": "it used its budget of seconds",
+    "steps": "it used its budget of steps",
+    "threshold": "a fitness reached the config's fitness_threshold",
+    "extinction": "all species died out",
     "solved": "the champion solved the task on validation episodes",
     "interrupted": "it was interrupted",
     "closed": "its window was closed",
@@ -58,7 +61,7 @@ class Run:
 
 def test_champion(arena: Arena, policy: Policy, episodes: int, seed: int = 0) -> dict[str, Any]:
     source, test_seeds = arena.source, seeds.for_testing(episodes, seed)
-    score = Score.of(arena.play(Match(policy.agent, policy.genomes, test_seeds, "test")))
+    score = score_match(arena, Match(policy.agent, policy.genomes, test_seeds, "test"), policy)
     reference_seeds = test_seeds[:_MOST_REFERENCE_EPISODES]
     return {
         "test": score.to_json() | {"returns": score.returns},
@@ -74,10 +77,12 @@ def test_champion(arena: Arena, policy: Policy, episodes: int, seed: int = 0) ->
 def score_line(score: Mapping[str, Any], measures: Mapping[str, Measure]) -> str:
     digits = decimals(score)
     line = f"{score['mean']:.{digits}f}"
-    if score["episodes"] > 1:
+    if score["episodes"] > 1 or score["low"] < score["high"]:
         line += f" (95%: {score['low']:.{digits}f} to {score['high']:.{digits}f})"
     for name, value in score["measures"].items():
         measure = measures.get(name, Measure(name))
+        if measure.is_place:
+            continue
         line += f", {measure.label} {value:.1%}" if measure.is_share else f", {measure.label} {value:.3g}"
     return line + (f", {score['steps']:.0f} steps" if "reached" in score["measures"] else "")
 
@@ -105,5 +110,5 @@ def result_lines(
         f"  {name + ' play:':<14} {score_line(score, measures)}"
         for name, score in results["references"].items()
     ]
-    lines += results["assessment"].get("lines", [])
+    lines = [*results["assessment"].get("lines", []), *lines]
     return lines + ([NOTHING_HELD_OUT] if results["nothing_held_out"] else [])

@@ -72,9 +72,7 @@ class Session:
         stack.callback(self.log.close)
         if folder and (folder.path / CHECKPOINT).exists():
             self._restore(folder)
-        if folder is None and request.out is not False:
-            folder = RunFolder(request.out) if request.out else RunFolder.numbered(source.name, plan.agent)
-        self.log.open(folder)
+        self.log.open(folder or RunFolder.for_new_run(request.out, source.name, plan.agent))
 
     def __enter__(self) -> Self:
         return self
@@ -156,6 +154,8 @@ class Session:
             return reason
         if schedule.generations and log.generation >= schedule.generations:
             return "generations"
+        if schedule.steps and log.steps >= schedule.steps:
+            return "steps"
         return "seconds" if schedule.seconds and log.seconds >= schedule.seconds else None
 
     def _apply_env_changes(self) -> None:

@@ -17,10 +17,12 @@ from evoarena.optimizers import optimizer_class
 from evoarena.optimizers.optimizer import Search
 from evoarena.policy import Policy
 from evoarena.runs.champions import about
+from evoarena.training.novelty import Novelty
 from evoarena.training.plan import Plan
 from evoarena.training.results import test_champion
 from evoarena.training.selection import Contender, Judge
 
+COLUMNS = ("best", "mean", "validation", "champion")
 NEAT_COLUMNS = ("species", "nodes", "links")
 OpenArena = Callable[[EnvSource], Arena]
 
@@ -107,13 +109,14 @@ class Trainer(Training):
         self.schedule, self._open_arena = plan.schedule, open_arena
         self.agent = agent_class(plan.agent)(source.interface, plan.agent_settings)
         self.search = make_search(plan, self.agent, source, plan.schedule.seed)
-        self.columns = ("best", "mean", "validation", "champion", *(NEAT_COLUMNS if plan.neat_config else ()))
+        self.columns = (*COLUMNS, *(NEAT_COLUMNS if plan.neat_config else ()))
         self.champion: Contender | None = None
         self._last_best: Genomes | None = None
         self._enter(source)
 
     def _enter(self, source: EnvSource) -> None:
         self.source, self.arena = source, self._open_arena(source)
+        self.novelty = Novelty(source) if self.schedule.novelty else None
         self.judge, self.path = Judge(self.arena, self.agent, self.schedule), self.arena.path
 
     def move_to(self, source: EnvSource) -> None:
@@ -146,10 +149,11 @@ class Trainer(Training):
             champion, figures["validation"] = self.judge.challenge(champion, challenger, generation)
         assert champion is not None
         figures["champion"] = champion.mean
-        steps = int(played.steps.sum())
-        return Generation(
-            genomes, episode_seeds, scores, species, len(genomes), steps, figures, (best, champion)
-        )
+        endings = None
+        if self.novelty and self.novelty.successes(played).max() < 1:
+            scores, endings = self.novelty.judge(played)
+        steps, outcome = int(played.steps.sum()), (best, champion, endings)
+        return Generation(genomes, episode_seeds, scores, species, len(genomes), steps, figures, outcome)
 
     def _early_bonus(self, played: Episodes) -> np.ndarray:
         earliness = played.returns - played.timed_returns / self.source.step_limit
@@ -162,7 +166,12 @@ class Trainer(Training):
         return [best, centre.copy()] if self.judge.nothing_held_out else [centre.copy()]
 
     def learn(self, played: Generation) -> None:
-        self._last_best, self.champion = played.outcome
+        self._last_best, self.champion, endings = played.outcome
+        if self.novelty and endings is not None:
+            self.novelty.endings = endings
+        elif self.novelty:
+            self.novelty = None
+            self.search.forget_scores()
         self.search.tell(played.scores)
 
     def finished_because(self) -> str | None:
@@ -188,10 +197,15 @@ class Trainer(Training):
             "search": self.search.state(),
             "champion": self.judge.to_state(self.champion),
             "best": last_best,
+            "endings": self.novelty and self.novelty.endings,
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.search.restore(state["search"])
+        if state["endings"] is None:
+            self.novelty = None
+        elif self.novelty:
+            self.novelty.restore(state)
         self.champion = self.judge.from_state(state["champion"])
         self._last_best = None if state["best"] is None else self.agent.genome_from_json(state["best"])
 
