@@ -22,7 +22,7 @@ from evoarena.kernels import (
 )
 
 SHUFFLE_ROUNDS = 4
-ALL_RIGHT, SHARE_RIGHT = range(2)
+SHARE_RIGHT, ALL_RIGHT = range(2)  # a task may leave out the last measure, or both
 
 
 class Lesson(World):
@@ -74,9 +74,10 @@ def step(lesson: Any) -> None:
 
     on_its_side = where(its_target > 0.5, largest > 0.5, largest < 0.5)
     lesson.right += on_its_side if outputs == 1 else its_target > 0.5
-    if len(lesson.measures):
-        lesson.measures[ALL_RIGHT] = lesson.right == lesson.rows_shown
+    if len(lesson.measures) > SHARE_RIGHT:
         lesson.measures[SHARE_RIGHT] = convert(lesson.right, np.float64) / lesson.steps
+    if len(lesson.measures) > ALL_RIGHT:
+        lesson.measures[ALL_RIGHT] = lesson.right == lesson.rows_shown
 
 
 @kernel
@@ -95,8 +96,8 @@ class LabelledRows(Task):
 
     kernels = Rules(Lesson, reset, step, observe)
     measures: ClassVar = {
-        "all_right": Measure("all rows right", bool, is_share=True),
         "accuracy": Measure("rows right", is_share=True),
+        "all_right": Measure("all rows right", bool, is_share=True),
     }
 
     def labelled_rows(self) -> tuple[np.ndarray, np.ndarray]:

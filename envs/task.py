@@ -29,6 +29,7 @@ class Measure(NamedTuple):
     label: str
     kind: type = float
     is_share: bool = False
+    is_place: bool = False  # a coordinate from 0 to 1, for novelty search; scores leave it out
 
 
 class _FirstLane(NamedTuple):
@@ -54,6 +55,7 @@ class Task(gym.Env[Any, Any]):
     independent_steps: ClassVar[bool] = False  # no step says anything about the next, so memory is cleared
     traced: ClassVar[tuple[str, ...]] = ()  # fields of the world whose past `draw` gets, for trails
     render_fps: ClassVar[int] = 30  # steps per second in a window
+    compares_with_random: ClassVar[bool] = True  # False where `assess` has a better yardstick
 
     observation_space: Any
     action_space: Any
@@ -122,14 +124,19 @@ class Task(gym.Env[Any, Any]):
         return self
 
     def champion_extras(self) -> dict[str, Any]:
-        """JSON values that a champion needs beside its genome, such as the scaling of a table's columns."""
+        """Further arguments that a champion's env is always made with, such as the scaling of a table."""
         return {}
 
-    def use_champion_extras(self, extras: Mapping[str, Any]) -> None:
-        """Take over a champion's extras before it plays. They come from a file, so check them."""
+    def pinned_arguments(self) -> dict[str, Any]:
+        """Arguments to store beside the given ones, so that the same env is made later, or none."""
+        return {}
+
+    def test_rewards(self, policy: Any) -> np.ndarray | None:
+        """If all test episodes show one sample of cases, the reward for each. They give the interval."""
+        return None
 
     def assess(self, policy: Any) -> dict[str, Any]:
-        """Test results in the task's own terms, for the summary. Its "lines" are printed."""
+        """Test results in the task's own terms, for the summary. Its "lines" are printed first."""
         return {}
 
     # What it gets

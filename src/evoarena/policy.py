@@ -13,6 +13,8 @@ from evoarena.agents.interface import elements, leaves
 from evoarena.agents.players import Players
 from evoarena.errors import UserError
 
+_ROWS_AT_ONCE = 64
+
 
 class Policy:
     """`genomes` is a batch of one. `about` is what its file says beside it, such as `env` and `env_args`."""
@@ -29,6 +31,16 @@ class Policy:
     def act(self, observation: Any) -> Any:
         """An action inside the env's action space."""
         return self._player.act((observation,))[0]
+
+    def act_on_rows(self, observations: np.ndarray) -> np.ndarray:
+        """An action for each of any number of unrelated observations, in little memory."""
+        players, everyone, actions = self.players(_ROWS_AT_ONCE), np.ones(_ROWS_AT_ONCE, bool), []
+        for first in range(0, len(observations), _ROWS_AT_ONCE):
+            players.reset(everyone)
+            actions.append(
+                players.act(observations.take(range(first, first + _ROWS_AT_ONCE), 0, mode="clip"))
+            )
+        return np.concatenate(actions)[: len(observations)]
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ class Reference:
     def act(self, observation: Any) -> Any:
         return self._player.act([observation])[0]
 
+    def act_on_rows(self, observations: np.ndarray) -> np.ndarray:
+        self.reset()
+        return np.array([self.act(observation) for observation in observations])
+
 
 def reference(name: str, source: EnvSource) -> Reference:
     if name == "random":
@@ -47,7 +52,8 @@ def reference(name: str, source: EnvSource) -> Reference:
 
 
 def available(source: EnvSource) -> tuple[str, ...]:
-    return NAMES if source.task is not None and source.task.has_script else NAMES[:1]
+    task = source.task
+    return tuple(compress(NAMES, (task.compares_with_random, task.has_script))) if task else NAMES[:1]
 
 
 def outsider(model: Any) -> Reference:

@@ -27,7 +27,7 @@ class Request(Options):
     workers: int | None = None
     cluster: str | None = None
     data: Path | None = None
-    target: str | None = None
+    target: str | int | None = None
     test_data: Path | None = None
     coevolve: bool = False
     live: bool = False
