@@ -12,15 +12,17 @@ from evoarena.errors import UserError
 if TYPE_CHECKING:
     from evoarena.comparison import compare
     from evoarena.evaluation import evaluate
+    from evoarena.prediction import predict
     from evoarena.runs.champions import load
     from evoarena.training.train import train
 
-__all__ = ["UserError", "compare", "evaluate", "load", "register_task", "train"]
+__all__ = ["UserError", "compare", "evaluate", "load", "predict", "register_task", "train"]
 
 _HOMES = {
     "compare": "evoarena.comparison",
     "evaluate": "evoarena.evaluation",
     "load": "evoarena.runs.champions",
+    "predict": "evoarena.prediction",
     "train": "evoarena.training.train",
 }
 

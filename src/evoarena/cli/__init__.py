@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from evoarena.cli import inspecting, training
+from evoarena.cli import comparing, inspecting, predicting, training
 from evoarena.errors import UserError
 
 app = typer.Typer(
@@ -18,8 +18,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("train")(training.train)
+app.command("compare")(comparing.compare)
 app.command("list")(inspecting.list_all)
 app.command("evaluate")(inspecting.evaluate)
+app.command("predict")(predicting.predict)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -14,7 +14,7 @@ from evoarena.tables.fitting import RawNumbers, fit_features, read_target, targe
 from evoarena.tables.labels import EMPTY_CELL
 from evoarena.tables.reading import ReadOptions, read_table
 from evoarena.tables.splitting import FEWEST_ROWS_TO_SPLIT, split_rows
-from evoarena.tables.table import Table
+from evoarena.tables.table import Table, fold
 from evoarena.tables.targets import ClassTarget
 
 Names = str | Sequence[str] | None
@@ -32,6 +32,15 @@ class Rows:
     def at(self, positions: np.ndarray) -> "Rows":
         chosen = np.searchsorted(self.positions, positions)
         return Rows(self.inputs[chosen], self.targets[chosen], positions)
+
+    def thinned(self, most: int) -> "Rows":
+        return self.at(self.positions[evenly_spaced(len(self), most)])
+
+
+def evenly_spaced(count: int, most: int) -> np.ndarray:
+    """Indices from all over a file, which may be sorted."""
+    kept = min(count, most)
+    return np.arange(kept) * count // kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +68,13 @@ def load_dataset(
     table = synthetic.synthetic_houses() if path is None else read_table(path, **options)
     notes = list(table.notes)
     if encoding is None:
-        columns = target_columns(table, _listed(target) or ([synthetic.TARGET] if path is None else []))
-        as_categories = {table.find(name) for name in _listed(categories)}
+        columns = target_columns(
+            table, _columns(table, target) or ([synthetic.TARGET] if path is None else [])
+        )
+        as_categories = set(map(table.find, _columns(table, categories)))
         raw, classes = read_target(table, columns, as_categories)
         sets = split_rows(classes, split_seed, with_test=test_path is None)
-        left_out = {*columns, *map(table.find, _listed(ignore))}
+        left_out = {*columns, *map(table.find, _columns(table, ignore))}
         inputs = [column for column in range(len(table.header)) if column not in left_out]
         encoding = Encoding(
             features=fit_features(table, inputs, sets[0], as_categories, notes),
@@ -102,14 +113,16 @@ def labelled_rows(encoding: Encoding, table: Table, notes: list[str]) -> Rows:
 def _stored_classes(table: Table, encoding: Encoding, target: Names) -> np.ndarray:
     """What to stratify by, so that the training file splits as it did in training."""
     trained = encoding.target.columns
-    if _listed(target) and target_columns(table, _listed(target)) != target_columns(table, trained):
+    if (named := _columns(table, target)) and target_columns(table, named) != target_columns(table, trained):
         raise UserError(f"The champion was trained to predict {', '.join(trained)}, not {target}.")
     if isinstance(encoding.target, ClassTarget):
         return encoding.target.read(table)
     return np.where(encoding.target.encode(table)[1], 0, EMPTY_CELL)
 
 
-def _listed(names: Names) -> list[str]:
-    if isinstance(names, list | tuple):
-        return [str(name) for name in names]
-    return [] if names is None else [str(names)]
+def _columns(table: Table, names: Names) -> list[str]:
+    """From a list, one name, or names with commas between them, as on a command line."""
+    if names is None or isinstance(names, list | tuple):
+        return [str(name) for name in names or ()]
+    text = str(names)
+    return [text] if fold(text) in map(fold, table.names) else text.strip("[]").split(",")
