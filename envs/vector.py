@@ -69,7 +69,7 @@ class TaskVectorEnv(VectorEnv):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             return np.arange(self.num_envs, dtype=np.uint64) + np.uint64(int(seed) % 2**64), self._everywhere
-        listed = [None] * self.num_envs if seed is None else list(seed)
+        listed = [None] * self.num_envs if seed is None else list(seed) if np.iterable(seed) else []
         if len(listed) != self.num_envs or not all(
             each is None or (isinstance(each, int | np.integer) and each >= 0) for each in listed
         ):
