@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from evoarena.envs.world import advance, begin_episode, next_seed, observe, open_world
+from evoarena.envs.lanes_out import put_observations, put_pack
+from evoarena.envs.world import advance, begin_episode, move, next_seed, observe, open_world
 from evoarena.errors import UserError, unknown
 from evoarena.kernels import LANES, kernel, lane_bits, lane_of
 from evoarena.kernels.blocks import block_size
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from evoarena.envs.task import Task
 
 LARGEST_ACTION = 1e15  # its square still fits a float32
+_LONGEST_EPISODE = 2**31 - 1  # steps are counted in an int32
 
 
 @kernel
@@ -39,6 +40,16 @@ def begin_lanes(header: int, address: int, chosen: np.ndarray, seeded: np.ndarra
 
 
 @compiled
+def _begin_unseeded(header: int, address: int, lanes: int) -> None:
+    """The usual reset of a single env, without the arrays that `begin_lanes` has to unpack."""
+    for first in range(0, lanes, LANES):
+        world = _block(header, address, first // LANES)
+        for index in range(min(LANES, lanes - first)):
+            begin_episode(lane_of(world, index), next_seed(lane_of(world, index)))
+        observe(world)
+
+
+@compiled
 def _observe_all(header: int, address: int, lanes: int) -> None:
     for first in range(0, lanes, LANES):
         observe(_block(header, address, first // LANES))
@@ -55,48 +66,46 @@ def step_first_lane(header: int, address: int) -> tuple[bool, float, bool]:
     return True, lane_of(world, 0).reward, lane_of(world, 0).terminated
 
 
+@kernel
+def _all_usable(actions: np.ndarray, choices: int) -> bool:
+    low, high = (0.0, choices - 1.0) if choices else (-LARGEST_ACTION, LARGEST_ACTION)
+    unusable = 0
+    for index in range(len(actions)):
+        unusable += not (actions[index] >= low) & (actions[index] <= high)
+    return unusable == 0
+
+
 @compiled
 def _step_all(
     header: int, address: int, actions: np.ndarray, choices: int, step_limit: int, restart: np.ndarray,
-    observations: np.ndarray, rewards: np.ndarray, ends: np.ndarray, measures: np.ndarray,
+    observations: np.ndarray, figures: np.ndarray, ends: np.ndarray,
 ) -> bool:  # fmt: skip
-    """Step every lane, but begin a new episode in those to `restart`. False if an action is unusable."""
-    usable = True
-    for value in actions.ravel():
-        usable &= (abs(value) <= LARGEST_ACTION) & ((choices == 0) | ((value >= 0) & (value < choices)))
-    if not usable:
+    """Step every lane, but begin a new episode in those to `restart`. False if an action is unusable.
+
+    `actions` is flat. The results have room for whole blocks; `figures` is the rewards, then the measures.
+    """
+    if not _all_usable(actions, choices):
         return False
-    for first in range(0, len(actions), LANES):
-        world, last = _block(header, address, first // LANES), min(first + LANES, len(actions))
-        for row in range(len(world.action)):
-            for index in range(first, last):
-                lane_of(world, index - first).action[row] = actions[index, row]
-        advance(world)
-        restarted = False
-        for index in range(first, last):
-            lane = lane_of(world, index - first)
-            if restart[index]:
-                begin_episode(lane, next_seed(lane))
-                restarted = True
-            rewards[index], ends[0, index], ends[1, index] = (
-                lane.reward,
-                lane.terminated,
-                lane.steps >= step_limit,
-            )
-        if restarted:
-            observe(world)
-        _export(world, first, last, observations, measures)
+    room = len(observations)
+    for first in range(0, len(restart), LANES):
+        world, lanes = _block(header, address, first // LANES), min(LANES, len(restart) - first)
+        width = len(world.action)
+        for row in range(width):
+            for index in range(lanes):
+                # An unsigned index spares the check for a negative one.
+                lane_of(world, index).action[row] = actions[np.uint64((first + index) * width + row)]
+        move(world)
+        for index in range(lanes):
+            if restart[np.uint64(first + index)]:
+                begin_episode(lane_of(world, index), next_seed(lane_of(world, index)))
+        observe(world)
+        put_observations(observations, first, world)
+        put_pack(figures, first, world.reward)
+        for row in range(len(world.measures)):
+            put_pack(figures, (1 + row) * room + first, world.measures[row])
+        put_pack(ends, first, world.terminated)
+        put_pack(ends, room + first, world.steps >= step_limit)
     return True
-
-
-@kernel
-def _export(world: Any, first: int, last: int, observations: np.ndarray, measures: np.ndarray) -> None:
-    for index in range(first, last):
-        lane = lane_of(world, index - first)
-        for row in range(len(lane.observation)):
-            observations[index, row] = lane.observation[row]
-        for row in range(len(lane.measures)):
-            measures[row, index] = lane.measures[row]
 
 
 class Worlds:
@@ -107,7 +116,11 @@ class Worlds:
         self.blocks = task.allocate(count)
         self.rivals = task.rival.players(count) if task.rival else None
         self.choices = int(task.action_space.n) if isinstance(task.action_space, Discrete) else 0
-        self._nowhere = np.zeros(count, bool)
+        self._nowhere, self._everywhere = np.zeros(count, bool), np.ones(count, bool)
+        self._no_seeds = np.zeros(count, np.uint64)
+        self._room = LANES * -(-count // LANES)
+        self._action_shape = (count, *task.action_space.shape)
+        self._observation_shape = (count, *task.observation_space.shape)
 
     def begin(
         self,
@@ -119,11 +132,14 @@ class Worlds:
     ) -> None:
         """Start new episodes in the `chosen` lanes, from `seeds` where `seeded`. Both default to everywhere."""
         situation = self._checked_options(options) if options else None
-        chosen = ~self._nowhere if chosen is None else chosen
-        if seeds is None:
-            seeds, seeded = np.zeros(self.count, np.uint64), self._nowhere
         place = self.blocks.header_address, self.blocks.address
-        begin_lanes(*place, chosen, chosen if seeded is None else seeded, seeds.astype(np.uint64))
+        chosen = self._everywhere if chosen is None else chosen
+        if seeds is not None:
+            begin_lanes(*place, chosen, chosen if seeded is None else seeded, seeds.astype(np.uint64))
+        elif chosen is self._everywhere:
+            _begin_unseeded.dispatcher(*place, self.count)
+        else:
+            begin_lanes(*place, chosen, self._nowhere, self._no_seeds)
         if situation:
             for index in np.flatnonzero(chosen).tolist():
                 self.task.arrange(self.blocks.lane(index), situation)
@@ -140,20 +156,22 @@ class Worlds:
         self, actions: Any, step_limit: int, restart: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, terminations, truncations and measures (measure, episode), all new arrays."""
-        rows = self._action_rows(actions)
+        flat, blocks, count, room = self._flat_actions(actions), self.blocks, self.count, self._room
         self.move_rivals()
-        observations = np.empty((self.count, self._observation_size), np.float32)
-        rewards, ends = np.empty(self.count), np.empty((2, self.count), bool)
-        measures = np.empty((len(self.task.measures), self.count))
+        observations = np.empty((room, blocks.values["observation"]), np.float32)
+        figures, ends = np.empty((1 + blocks.values["measures"], room)), np.empty((2, room), bool)
         restart = self._nowhere if restart is None else restart
-        place = self.blocks.header_address, self.blocks.address
-        if not _step_all(
-            *place, rows, self.choices, step_limit, restart, observations, rewards, ends, measures
-        ):
+        step_limit = min(step_limit, _LONGEST_EPISODE)
+        if not _step_all.dispatcher(
+            blocks.header_address, blocks.address, flat, self.choices, step_limit, restart,
+            observations, figures, ends,
+        ):  # fmt: skip
             raise self.bad_action(next(row for row in np.asarray(actions) if not self._usable(row)))
         if self.rivals:
             self.rivals.reset(restart)
-        return self._shaped(observations), rewards, ends[0], ends[1], measures
+        if count < room:
+            observations, figures, ends = observations[:count], figures[:, :count], ends[:, :count]
+        return self._shaped(observations), figures[0], ends[0], ends[1], figures[1:]
 
     def move_rivals(self) -> None:
         if self.rivals:
@@ -165,16 +183,13 @@ class Worlds:
     def measures(self) -> np.ndarray:
         return self.blocks.read("measures").T
 
-    @cached_property
-    def _observation_size(self) -> int:
-        return int(self.blocks.values["observation"])
-
     def _shaped(self, observations: np.ndarray) -> np.ndarray:
-        space = self.task.observation_space
-        return observations.astype(space.dtype, copy=False).reshape(self.count, *space.shape)
+        return observations.astype(self.task.observation_space.dtype, copy=False).reshape(
+            self._observation_shape
+        )
 
-    def _action_rows(self, actions: Any) -> np.ndarray:
-        shape = (self.count, *self.task.action_space.shape)
+    def _flat_actions(self, actions: Any) -> np.ndarray:
+        shape = self._action_shape
         try:
             array = np.asarray(actions)
         except ValueError:
@@ -184,7 +199,7 @@ class Worlds:
             raise UserError(
                 f"Actions must be {kind} of shape {shape}, not {array.dtype} of shape {array.shape}."
             )
-        return array.astype(np.float32, order="C").reshape(self.count, -1)
+        return array.astype(np.float32, order="C").ravel()
 
     def _usable(self, action: np.ndarray) -> bool:
         return bool(0 <= action < self.choices if self.choices else (abs(action) <= LARGEST_ACTION).all())
