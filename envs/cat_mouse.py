@@ -1,7 +1,7 @@
 """CatMouse-v0: a chase, played from either side. `parallel_env` and `env` give it to PettingZoo."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -9,7 +9,8 @@ from gymnasium.spaces import Box
 from pydantic import Field
 
 import evoarena
-from evoarena.envs.task import Measure, Task
+from evoarena.drawing import Canvas, colours
+from evoarena.envs.task import Measure, Past, Task
 from evoarena.envs.world import Rules, World
 from evoarena.errors import UserError, import_extra, nearest
 from evoarena.kernels import Pack, clamp, constant, convert, kernel, per_lane, rows, uniform, where
@@ -95,6 +96,8 @@ class CatMouse(Task):
     kernels = Rules(Chase, reset, step, observe)
     reset_options = ROLES
     measures: ClassVar = {"distance": Measure("final distance")}
+    traced = ("place",)
+    render_fps = 6
 
     class Arguments(Options):
         role: Literal["cat", "mouse"] = Field("cat", description="The side that the agent plays")
@@ -149,6 +152,40 @@ class CatMouse(Task):
             "push x",
             "push y",
         ]
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        """The cat is amber with pointed ears, and the mouse blue with round ones."""
+        size, cat, mouse = world.size, complex(*world.place[CAT:MOUSE]), complex(*world.place[MOUSE:])
+        canvas.field(0, size, 0, size, margin=0.07)
+        for first, colour in (CAT, colours.AMBER), (MOUSE, colours.BLUE):
+            xs, ys = past["place"][-8:, first : first + 2].T
+            canvas.trail(xs, ys, colour, 2.5, fresh=4)
+            canvas.circle(xs, ys, 0.007 * size, colours.tint(colour, 0.6))
+        # The score is a Manhattan distance, so its line turns a corner.
+        canvas.sensors.line(
+            [cat.real, mouse.real, mouse.real], [cat.imag, cat.imag, mouse.imag], colours.FAINT, 1
+        )
+
+        face, radius = canvas.front, 0.046 * size
+        for side in -1, 1:
+            ear = cat + radius * np.array([0.95 * side, 0.9 * side + 1.35j, 0.1 * side + 0.8j])
+            face.polygon(ear.real, ear.imag, colours.AMBER)
+        face.circle(cat.real, cat.imag, radius, colours.AMBER)
+        _draw_features(canvas, cat, radius, colours.INK)
+        radius = 0.028 * size
+        ears = mouse + radius * np.array([-0.85 + 0.85j, 0.85 + 0.85j])
+        face.circle(ears.real, ears.imag, 0.62 * radius, colours.SKY, colours.BLUE, 2)
+        face.circle(mouse.real, mouse.imag, radius, colours.BLUE)
+        _draw_features(canvas, mouse, radius, colours.WHITE)
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        first = CAT if self.arguments.role == "cat" else MOUSE
+        canvas.circle(*read("place").T[first : first + 2], 0.008 * self.arguments.size, fills)
+
+
+def _draw_features(canvas: Canvas, middle: complex, radius: float, colour: str) -> None:
+    eyes_and_nose = middle + radius * np.array([-0.38 + 0.12j, 0.38 + 0.12j, -0.35j])
+    canvas.front.circle(eyes_and_nose.real, eyes_and_nose.imag, 0.12 * radius, colour)
 
 
 def parallel_env(**arguments: Any) -> Any:

@@ -1,16 +1,18 @@
 """Dots-v0: drive a dot round the walls to the goal."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from gymnasium.spaces import Box
 from pydantic import BeforeValidator, Field, model_validator
 
+from evoarena.drawing import Canvas, colours
+from evoarena.envs.dots_drawing import draw_course
 from evoarena.envs.dots_levels import FARTHEST, NAMED, RANDOM, Walls, resolve_level
 from evoarena.envs.dots_rules import RULES
-from evoarena.envs.task import Measure, Task
+from evoarena.envs.task import Measure, Past, Task
 from evoarena.options import Options, checked_array
 
 Length = Annotated[float, Field(gt=0, le=FARTHEST)]
@@ -22,7 +24,12 @@ class Dots(Task):
 
     kernels = RULES
     reset_options = ("heading",)
-    measures: ClassVar = {"reached": Measure("arrives", bool, is_share=True)}
+    traced = ("x", "y")
+    measures: ClassVar = {
+        "reached": Measure("arrives", bool, is_share=True),
+        "across": Measure("x over the width", is_place=True),
+        "down": Measure("y over the height", is_place=True),
+    }
 
     class Arguments(Options):
         level: Annotated[str | Walls, BeforeValidator(resolve_level)] = Field(
@@ -110,3 +117,9 @@ class Dots(Task):
         rays = [f"ray {ray * 360 / self.arguments.rays:g}°" for ray in range(self.arguments.rays)]
         compass = ["goal ahead", "goal to the right"] if self.arguments.compass else []
         return [*rays, "sees goal", *compass], ["accelerate", "turn"]
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        draw_course(canvas, world, past)
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        canvas.circle(read("x"), read("y"), self.arguments.radius, fills, colours.PAPER)

@@ -1,13 +1,15 @@
 """DoublePole-v0: the benchmark of the NEAT paper."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 from gymnasium.spaces import Box
 from pydantic import Field
 
-from evoarena.envs.task import Task
+from evoarena.drawing import Canvas, colours
+from evoarena.envs.task import Past, Task
 from evoarena.envs.world import Rules, World
 from evoarena.kernels import clamp, constant, kernel, rows
 from evoarena.options import Options
@@ -112,6 +114,7 @@ class DoublePole(Task):
 
     kernels = Rules(Cart, reset, step, observe, lane_by_lane=True)
     nothing_held_out = True
+    render_fps = 50
 
     class Arguments(Options):
         see_velocity: bool = Field(True, description="Observe the velocities too")
@@ -141,3 +144,39 @@ class DoublePole(Task):
     def names(self) -> tuple[list[str], list[str]]:
         parts = ["cart", "cart speed", "long angle", "long spin", "short angle", "short spin"]
         return parts if self.arguments.see_velocity else parts[::2], ["push"]
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        """The short pole is drawn at least a third as long as the other, or its angle could not be seen."""
+        track, x, unit = world.track, float(world.state[X]), self._drawn_length
+        canvas.field(-track - 0.3 * unit, track + 0.3 * unit, -0.6 * unit, 1.3 * unit, margin=0.01)
+        canvas.line([-track, track], [-0.27 * unit] * 2, colours.FAINT, 2)
+        for end in -track, track:
+            canvas.line([end, end], [-0.27 * unit, -0.1 * unit], colours.RED, 3)
+        push = float(np.clip(world.action[0], -1, 1))
+        if abs(push) > 0.02:
+            canvas.sensors.arrow(
+                x, -0.44 * unit, (push / 2 + math.copysign(0.08, push)) * unit, 0, 0.08 * unit, colours.MUTED
+            )
+        cart = canvas.front
+        cart.box(x - 0.25 * unit, -0.19 * unit, 0.5 * unit, 0.19 * unit, colours.INK, rounding=4)
+        cart.circle(
+            [x - 0.15 * unit, x + 0.15 * unit], [-0.2 * unit] * 2, 0.065 * unit, colours.MUTED, colours.PAPER
+        )
+        short = min(1, max(1 / 3, world.short_half_length / world.long_half_length))
+        for part, side, length, colour in (
+            (LONG_ANGLE, -1, 1, colours.BLUE),
+            (SHORT_ANGLE, 1, short, colours.AMBER),
+        ):
+            hinge, lean = x + 0.11 * side * unit, length * unit * np.exp(1j * world.state[part])
+            cart.line([hinge, hinge + lean.imag], [0, lean.real], colour, 4)
+            cart.circle(hinge, 0, 0.04 * unit, colours.WHITE, colours.INK)
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        state, unit = read("state"), self._drawn_length
+        hinges, leans = state[:, X] - 0.11 * unit, unit * np.exp(1j * state[:, LONG_ANGLE])
+        for hinge, lean, fill in zip(hinges.tolist(), leans.tolist(), fills, strict=True):
+            canvas.line([hinge, hinge + lean.imag], [0, lean.real], fill, 1)
+
+    @property
+    def _drawn_length(self) -> float:
+        return float(self.arguments.track) / 1.7

@@ -1,6 +1,6 @@
 """Forager-v0 and Robby-v0: a bot on a grid that sees five squares and eats."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -8,7 +8,9 @@ from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
 from evoarena import limits
-from evoarena.envs.task import Measure, Task
+from evoarena.drawing import Canvas
+from evoarena.envs.forager_drawing import draw_grid, draw_table
+from evoarena.envs.task import Measure, Past, Task
 from evoarena.envs.world import Rules, World
 from evoarena.errors import UserError
 from evoarena.kernels import Pack, constant, convert, kernel, maximum, per_lane, rows, uniform, where
@@ -121,6 +123,7 @@ class Forager(Task):
     kernels = Rules(Grid, reset, step, observe)
     reset_options = ("board",)
     measures: ClassVar = {"food_share": Measure("food eaten", is_share=True)}
+    traced = ("column", "row")
 
     class Arguments(Options):
         width: int = Field(20, ge=1, le=limits.GRID_SIDE, description="Columns")
@@ -175,6 +178,17 @@ class Forager(Task):
     def names(self) -> tuple[list[str], list[str]]:
         return ["here", *ACTION_NAMES[UP:STAY]], list(ACTION_NAMES[: self.action_space.n])
 
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        draw_grid(canvas, self.board(world), world, past)
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        # Each has its own spot on a square, or they would hide one another.
+        spots = 0.35 * np.random.default_rng(0).uniform(-1, 1, (2, len(fills)))
+        canvas.circle(read("column") + spots[0], read("row") + spots[1], 0.13, fills)
+
+    def draw_choices(self, choose: Callable[[Any], int]) -> Canvas:
+        return draw_table(lambda observation: ACTION_NAMES[choose(observation)])
+
 
 class Robby(Forager):
     """Melanie Mitchell's can-collecting robot: Forager on a small grid, with fines and two more actions."""
@@ -189,3 +203,4 @@ class Robby(Forager):
         "ends_when_bare": False,
         "extra_actions": True,
     }
+    render_fps = 10

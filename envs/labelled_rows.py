@@ -4,7 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from evoarena.envs.task import Measure, Task
+from evoarena.drawing import Canvas
+from evoarena.envs.labelled_rows_drawing import draw_lesson
+from evoarena.envs.task import Measure, Past, Task
 from evoarena.envs.world import Rules, World
 from evoarena.kernels import (
     Pack,
@@ -99,6 +101,8 @@ class LabelledRows(Task):
         "accuracy": Measure("rows right", is_share=True),
         "all_right": Measure("all rows right", bool, is_share=True),
     }
+    traced = ("row", "action")
+    render_fps = 4
 
     def labelled_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Inputs (rows, observation size) and targets (rows, action size)."""
@@ -116,3 +120,6 @@ class LabelledRows(Task):
             "lowest": self.action_space.low,
             "highest": self.action_space.high,
         }
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        draw_lesson(canvas, world, past, self.names())

@@ -1,6 +1,6 @@
 """TargetGame-v0: collect the good targets and miss the bad ones."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ from gymnasium.spaces import Box
 from pydantic import Field
 
 from evoarena import limits
+from evoarena.drawing import Canvas, colours
 from evoarena.envs.target_game_rules import FIRST_SENSOR, GONE, RULES
-from evoarena.envs.task import Task
+from evoarena.envs.task import Past, Task
 from evoarena.errors import UserError
 from evoarena.options import Options, checked_array
 
@@ -22,6 +23,8 @@ class TargetGame(Task):
     kernels = RULES
     reset_options = ("good", "bad")
     action_is_direction = True
+    traced = ("x", "y")
+    render_fps = 12
 
     class Arguments(Options):
         good_targets: int = Field(20, ge=1, le=limits.TARGETS, description="Targets that pay")
@@ -83,3 +86,29 @@ class TargetGame(Task):
         ranks = range(1, self.arguments.sensed + 1)
         targets = [f"{kind} {rank} {axis}" for kind in ("good", "bad") for rank in ranks for axis in "xy"]
         return ["x", "y", "last move x", "last move y", *targets], ["move x", "move y"]
+
+    def draw(self, canvas: Canvas, world: Any, past: Past) -> None:
+        """Good targets are green discs and bad ones red diamonds. Those used up stay as outlines."""
+        canvas.field(0, 1, 0, 1)
+        canvas.trail(past["x"], past["y"])
+        places, player = world.target_x + 1j * world.target_y, complex(world.x, world.y)
+        good, left = np.arange(len(places)) < world.good_targets, world.gone == 0
+        for kind, colour in (good, colours.GREEN), (~good, colours.RED):
+            waiting = places[kind & left]
+            sensed = waiting[abs(waiting - player).argsort()[: world.sensed]]
+            for target in sensed.tolist():
+                edge = target + (player - target) * min(1, 0.027 / max(abs(player - target), 1e-9))
+                canvas.sensors.line(
+                    [player.real, edge.real], [player.imag, edge.imag], colours.tint(colour, 0.6), 1
+                )
+            canvas.sensors.circle(sensed.real, sensed.imag, 0.027, edge=colour)
+        used = ~left & (places.real != ABSENT)
+        for chosen, fill, edge in (used, colours.WHITE, colours.GREEN), (left, colours.GREEN, None):
+            canvas.circle(places[chosen & good].real, places[chosen & good].imag, 0.015, fill, edge, 1.5)
+        for chosen, size, fill in (used | left, 0.02, colours.RED), (used, 0.015, colours.WHITE):
+            for corners in places[chosen & ~good, None] + size * np.array([1, 1j, -1, -1j]):
+                canvas.polygon(corners.real, corners.imag, fill)
+        canvas.front.circle(player.real, player.imag, 0.021, colours.INK, colours.WHITE, 2)
+
+    def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
+        canvas.circle(read("x"), read("y"), 0.007, fills)

@@ -119,6 +119,10 @@ class Task(gym.Env[Any, Any]):
     def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
         """Add a population to that drawing. `read(field)` has a row for each member, and `fills` a colour."""
 
+    def draw_choices(self, choose: Callable[[Any], int]) -> Canvas | None:
+        """A chart of the action that `choose` gives in each situation, if the task has a better one than a grid."""
+        return None
+
     def for_split(self, split: str) -> Task:
         """The task that "train", "validation" or "test" episodes come from. Usually seeds keep them apart."""
         return self

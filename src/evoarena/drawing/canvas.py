@@ -10,7 +10,6 @@ import numpy as np
 from evoarena.drawing.colours import INK, PAPER, RULE, tint
 
 Align = Literal["left", "centre", "right"]
-_FRESH_STEPS = 12
 
 
 class Rect(NamedTuple):
@@ -45,9 +44,9 @@ class Layer:
         """A line through any number of points."""
         self.shapes.append(("line", _numbers(xs), _numbers(ys), colour, width))
 
-    def trail(self, xs: Any, ys: Any, colour: str = INK, width: float = 2) -> None:
-        """A pale line whose last steps stand out."""
-        for steps, strength in (len(xs), 0.35), (_FRESH_STEPS, 0.6), (_FRESH_STEPS // 2, 0.9):
+    def trail(self, xs: Any, ys: Any, colour: str = INK, width: float = 2, fresh: int = 12) -> None:
+        """A pale line whose last `fresh` points stand out."""
+        for steps, strength in (len(xs), 0.35), (fresh, 0.6), (fresh // 2, 0.9):
             self.line(xs[-steps:], ys[-steps:], tint(colour, strength), width)
 
     def polygon(self, xs: Any, ys: Any, fill: str) -> None:
