@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from evoarena.cli import comparing, inspecting, predicting, training
+from evoarena.cli import comparing, exporting, inspecting, predicting, training
 from evoarena.errors import UserError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command("compare")(comparing.compare)
 app.command("list")(inspecting.list_all)
 app.command("evaluate")(inspecting.evaluate)
 app.command("predict")(predicting.predict)
+app.command("export")(exporting.export)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
