@@ -119,7 +119,8 @@ def blamed_on(name: str, when: str) -> Iterator[None]:
         raise EnvError(f"{name} raised {type(error).__name__} {when}: {error}") from error
 
 
-def _find_spec(env_id: str) -> EnvSpec:
+def import_module_of(env_id: str) -> str:
+    """Import the module in "module:ID", which may register agents as well as envs. Returns the bare id."""
     module, _, name = env_id.rpartition(":")
     if module:
         try:
@@ -128,6 +129,11 @@ def _find_spec(env_id: str) -> EnvSpec:
             raise UserError(
                 f"Cannot import {module!r} for the env {env_id}: {type(error).__name__}: {error}"
             ) from error
+    return name
+
+
+def _find_spec(env_id: str) -> EnvSpec:
+    name = import_module_of(env_id)
     versions = [spec for spec in gym.registry.values() if name in (spec.id, spec.id.rpartition("-v")[0])]
     if not versions:
         raise unknown("env", name, gym.registry)

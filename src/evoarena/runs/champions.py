@@ -11,7 +11,7 @@ from evoarena.agents import agent_class
 from evoarena.agents.interface import Interface
 from evoarena.agents.stored_spaces import space_from_json, space_to_json
 from evoarena.errors import UserError, unknown
-from evoarena.harness.source import EnvLike, EnvSource
+from evoarena.harness.source import EnvLike, EnvSource, import_module_of
 from evoarena.options import Options
 from evoarena.policy import Policy
 
@@ -94,6 +94,8 @@ def load(
             return references.reference(text, source)
         table = agent_class("table")(source.interface)
         return Policy(table, table.genome_from_json(digits), about(source))
+    if isinstance(env, str):
+        import_module_of(env)
     policy = read_champion(champion_path(text, role), config)
     if env is not None:
         interface = source_of(policy, env, env_args).interface
