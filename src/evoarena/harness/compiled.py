@@ -35,6 +35,7 @@ class CompiledArena(Arena):
         self._workers = workers
         self._threads = ThreadPoolExecutor(max(1, workers - 1), "evoarena")
         self._tasks: dict[str, tuple[Task, Blocks]] = {}
+        self._levels: dict[tuple[int, int], Blocks] = {}
         self._usual_steps = self._longest_steps = float(source.step_limit)
 
     def close(self) -> None:
@@ -61,7 +62,7 @@ class CompiledArena(Arena):
         at_once = LANES * max(4, _LEVEL_BYTES_AT_ONCE // worlds.block_bytes)
         for first in range(0, len(match.seeds), at_once):
             part = slice(first, first + at_once)
-            starts = _draw_levels(task, match.seeds[part])
+            starts = self._draw_levels(task, match.seeds[part])
             results = np.ascontiguousarray(episodes.table[:, :, part])
             seating, run_length = self._seating(match, starts.lanes, threads * LANES)
             jobs = [
@@ -93,12 +94,17 @@ class CompiledArena(Arena):
         runs = min(episodes, -(-_TICKETS_PER_LANE * lanes // genomes))
         return rollout.OWN_TICKETS, -(-episodes // runs)
 
+    def _draw_levels(self, task: Task, seeds: np.ndarray) -> Blocks:
+        if (id(task), len(seeds)) not in self._levels:
+            self._levels[id(task), len(seeds)] = task.allocate(len(seeds))
+        return _begun(self._levels[id(task), len(seeds)], seeds)
+
     def _task_for(self, split: str) -> tuple[Task, Blocks]:
         if split not in self._tasks:
             assert self.source.task is not None
             task = self.source.task.for_split(split)
             # Idle lanes are stepped along with the others, so they start from a valid state too.
-            worlds = _draw_levels(task, np.zeros(self._workers * LANES, np.int64))
+            worlds = _begun(task.allocate(self._workers * LANES), np.zeros(self._workers * LANES))
             self._tasks[split] = task, worlds
         self._tasks[split][1].view("live")[:] = False
         return self._tasks[split]
@@ -123,7 +129,7 @@ class CompiledArena(Arena):
             other.result()
 
 
-def _draw_levels(task: Task, seeds: np.ndarray) -> Blocks:
-    blocks, everywhere = task.allocate(len(seeds)), np.ones(len(seeds), bool)
+def _begun(blocks: Blocks, seeds: np.ndarray) -> Blocks:
+    everywhere = np.ones(len(seeds), bool)
     begin_lanes(blocks.header_address, blocks.address, everywhere, everywhere, seeds.astype(np.uint64))
     return blocks

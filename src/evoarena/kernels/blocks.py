@@ -1,7 +1,9 @@
 """The memory behind a record, and its fields as NumPy views."""
 
 import math
+import sys
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,12 +26,12 @@ class Blocks:
     def __init__(self, record: type[Record], values: Mapping[str, Any], lanes: int = LANES) -> None:
         self.record, self.lanes, self.values = record, lanes, dict(values)
         self.fields = dict(record._fields)
-        if strangers := set(values) - set(self.fields):
+        if strangers := values.keys() - self.fields.keys():
             raise TypeError(f"{record.__name__} has no field {', '.join(sorted(strangers))}.")
-        self._header = np.zeros((len(self.fields), 2), np.int64)
-        self._slots = {name: self._header[index] for index, name in enumerate(self.fields)}
+        self._slots: dict[str, tuple[int, int]] = {}
         self.block_bytes = self._place_rows()
-        self._fill_shared_fields()
+        self._place_shared_fields()
+        self._header = np.array([self._slots[name] for name in self.fields], np.int64)
         size = self.block_bytes * math.ceil(lanes / LANES)
         limits.check(
             f"The memory in bytes for {lanes:,} lanes of {record.__name__}", size, limits.STATE_BYTES
@@ -45,24 +47,24 @@ class Blocks:
             start = offset
             for name, field in self.record._fields[2:]:
                 if field.kind in ("per_lane", "rows") and field.stored.itemsize == width:
-                    count = 1 if field.kind == "per_lane" else self.values.get(name, 0)
-                    self._slots[name][:] = offset, count
+                    count = 1 if field.kind == "per_lane" else int(self.values.get(name, 0))
+                    self._slots[name] = offset, count
                     offset += count * width * LANES
-            self._slots[whole][:] = start, (offset - start) // (width * LANES)
+            self._slots[whole] = start, (offset - start) // (width * LANES)
         return offset
 
-    def _fill_shared_fields(self) -> None:
+    def _place_shared_fields(self) -> None:
         for name, field in self.fields.items():
             if field.kind == "constant":
                 if name not in self.values:
                     raise TypeError(f"The constant {self.record.__name__}.{name} was given no value.")
-                self._slots[name].view(field.stored)[0] = self.values[name]
+                bits = np.array(self.values[name], field.stored).tobytes().ljust(8, b"\0")
+                self._slots[name] = int.from_bytes(bits, sys.byteorder, signed=True), 0
             elif field.kind == "table":
-                self.set_table(name, self.values.get(name, ()))
-
-    def set_table(self, name: str, items: Any) -> None:
-        array = self.values[name] = np.ascontiguousarray(items, self.fields[name].stored).reshape(-1)
-        self._slots[name][:] = _address(array), array.size
+                array = self.values[name] = np.ascontiguousarray(
+                    self.values.get(name, ()), field.stored
+                ).ravel()
+                self._slots[name] = _address(array), array.size
 
     def view(self, name: str) -> np.ndarray:
         """A field in place: (block, row, lane) for `rows`, (block, lane) for `per_lane`."""
@@ -111,17 +113,22 @@ class _Lane:
 
 
 def _address(array: np.ndarray) -> int:
-    return int(array.__array_interface__["data"][0])
+    return array.ctypes.data
 
 
 class KernelAddress:
     """A constant that points at the kernel `owner.name`. Unlike a plain address, it survives pickling."""
 
     def __init__(self, owner: Any, name: str, record: type[Record], single: bool) -> None:
-        self.owner, self.name, self.record_type = owner, name, RecordType(record._fields, single)
+        self._where: tuple[Any, ...] = owner, name, record, single
 
     def __int__(self) -> int:
-        return int(callback(getattr(self.owner.kernels, self.name), self.record_type).address)
+        return _kernel_address(*self._where)
+
+
+@cache
+def _kernel_address(owner: Any, name: str, record: Any, single: bool) -> int:
+    return int(callback(getattr(owner.kernels, name), RecordType(record._fields, single)).address)
 
 
 @kernel

@@ -23,7 +23,8 @@ from evoarena.kernels.packs import LANES, PackType
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _BYTES = ir.IntType(8).as_pointer()
-_TYPES = ("bool", "int32", "int64", "uint64", "float32", "float64")
+_STORED_AS = {name: np.dtype(name) for name in ("int32", "int64", "uint64", "float32", "float64")}
+_STORED_AS["bool"] = np.dtype("int32")
 
 
 class Field(NamedTuple):
@@ -32,12 +33,12 @@ class Field(NamedTuple):
 
     @property
     def stored(self) -> np.dtype[Any]:
-        return np.dtype("int32" if self.dtype == "bool" else self.dtype)
+        return _STORED_AS[self.dtype]
 
 
 def _field(kind: str, dtype: Any) -> Any:
-    if np.dtype(dtype).name not in _TYPES:
-        raise TypeError(f"A field holds one of {', '.join(_TYPES)}, not {np.dtype(dtype).name}.")
+    if np.dtype(dtype).name not in _STORED_AS:
+        raise TypeError(f"A field holds one of {', '.join(_STORED_AS)}, not {np.dtype(dtype).name}.")
     return Field(kind, np.dtype(dtype).name)
 
 

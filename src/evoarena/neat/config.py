@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import webencodings
-
 from evoarena import limits
+from evoarena.decoding import decode
 from evoarena.neat import config_rules as rules
 from evoarena.neat.config_findings import Findings
 from evoarena.neat.config_functions import settle_functions
@@ -99,7 +98,7 @@ def _read(source: str | Path | ConfigText) -> ConfigText:
     if isinstance(source, ConfigText):
         limits.check(f"The length of the NEAT config {source.name}", len(source.text), _MOST_BYTES)
         return source
-    text, _ = webencodings.decode(limits.read_file(source, "NEAT config", _MOST_BYTES), "utf-8")
+    text, _ = decode(limits.read_file(source, "NEAT config", _MOST_BYTES))
     return ConfigText(text, str(source))
 
 

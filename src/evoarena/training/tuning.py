@@ -53,7 +53,8 @@ def tuned(
 
 
 def _holds(wanted: dict[str, Any], source: EnvSource) -> bool:
-    actual = dict(source.task.arguments) if source.task else source.args
+    task = source.task
+    actual = dict(task.arguments, nothing_held_out=task.nothing_held_out) if task else source.args
     return all(
         (not isinstance(actual.get(key), str)) if value == "*list*" else actual.get(key) == value
         for key, value in wanted.items()
