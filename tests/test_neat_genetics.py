@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from neat.export import export_network_json
 
 from evoarena.errors import UserError
+from evoarena.kernels.compiling import compiled
 from evoarena.neat.genetics import (
     Evolution,
     Genome,
@@ -23,6 +24,7 @@ from evoarena.neat.genetics import (
     restore_population,
 )
 from evoarena.neat.genetics.reproduction import RECENT_FITNESSES
+from evoarena.neat.genetics.set_order import PLACES_PER_KEY, grow, unite
 
 STOCK = (neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation)
 OURS = (Genome, Reproduction, SpeciesSet, Stagnation)
@@ -42,6 +44,7 @@ SECTIONS = {
 }
 VARIANTS = {
     "plain": {},
+    "eight inputs": {"num_inputs": 8, "pop_size": 25},
     "wide": {"num_inputs": 20, "pop_size": 25},
     "recurrent": {"feed_forward": False, "num_hidden": 2, "elitism": 0},
     "many nodes": {"num_hidden": 14, "num_outputs": 1, "initial_connection": "partial_direct 0.3"},
@@ -148,6 +151,23 @@ def test_neat_pythons_example_configs_give_its_populations(reference_data, tmp_p
     configs = [neat.Config(*types, tmp_path / "neat.cfg") for types in (STOCK, OURS)]
     expected, ours = (history(neat.Population(config, seed=2), 4) for config in configs)
     assert ours == expected
+
+
+@compiled
+def union_order(keys, middle, table):
+    return unite(keys, middle, len(keys), grow(keys, 0, middle, table), table)[0]
+
+
+def test_sets_have_cpythons_order():
+    rng = random.Random(0)
+    for _ in range(3000):
+        numbers = range(-40, rng.choice([60, 1000, 10**6]))
+        left, right = (rng.sample(numbers, rng.randrange(rng.choice([1, 10, 100]))) for _ in range(2))
+        keys = np.array(left + right, np.int64)
+        size = union_order(
+            keys, len(left), np.empty(PLACES_PER_KEY * max(len(left), len(right), 1), np.int64)
+        )
+        assert keys[:size].tolist() == list(set(left) | set(right))
 
 
 def test_edits_to_genomes_are_inherited_as_in_neat_python(make_config):

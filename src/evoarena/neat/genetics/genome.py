@@ -16,7 +16,7 @@ class Genome(neat.DefaultGenome):
 
     def __init__(self, key: int, packed: Packed | None = None) -> None:
         self.key = key
-        self.fitness = None
+        self.fitness: Any = None
         self.packed = packed
         self._dicts: list[Any] | None = None
 

@@ -21,9 +21,10 @@ def arrange(keys: np.ndarray, start: int, stop: int, mask: int, table: np.ndarra
         table[place_of(table, mask, keys[index])] = keys[index]
     end = start
     for place in range(mask + 1):
-        if table[place] != EMPTY:
-            keys[end] = table[place]
-            end += 1
+        if end == stop:
+            break
+        keys[np.uint64(end)] = table[place]  # written either way, as a branch here would be unpredictable
+        end += table[place] != EMPTY
     return end
 
 
@@ -53,5 +54,7 @@ def unite(keys: np.ndarray, middle: int, stop: int, left_mask: int, table: np.nd
     if 5 * stop >= 3 * mask:
         arrange(keys, 0, middle, mask, table)
         mask = mask_above(2 * stop)
-    arrange(keys, middle, stop, grow(keys, middle, stop, table), table)
+    right_mask = grow(keys, middle, stop, table)
+    if middle or mask != right_mask:  # an empty set takes over a table of its own size as it is
+        arrange(keys, middle, stop, right_mask, table)
     return arrange(keys, 0, stop, mask, table), mask

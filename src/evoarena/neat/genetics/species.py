@@ -23,7 +23,7 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         genomes = [population[key] for key in keys]
         old_leaders = []
         for key in species_keys:
-            leader = self.species[key].representative
+            leader: Any = self.species[key].representative
             if population.get(leader.key) is leader:
                 old_leaders.append(bisect_left(keys, leader.key))
             else:

@@ -25,16 +25,20 @@ def put_state(source: Any, words: np.ndarray, position: int, has_spare: int, spa
 
 
 @routine
+def _twist(stream: Any) -> None:
+    words, stream.position = stream.words, 0
+    for index in range(WORDS):
+        following = np.uint64(index + 1 if index + 1 < WORDS else 0)
+        lagged = np.uint64(index + _LAG if index + _LAG < WORDS else index + _LAG - WORDS)
+        mixed = (words[np.uint64(index)] & 0x80000000) | (words[following] & 0x7FFFFFFF)
+        words[np.uint64(index)] = words[lagged] ^ (mixed >> 1) ^ (0x9908B0DF & -(mixed & 1))
+
+
+@routine
 def _word(stream: Any) -> int:
-    words = stream.words
     if stream.position == WORDS:
-        stream.position = 0
-        for index in range(WORDS):
-            following = index + 1 if index + 1 < WORDS else 0
-            lagged = index + _LAG if index + _LAG < WORDS else index + _LAG - WORDS
-            mixed = (words[index] & 0x80000000) | (words[following] & 0x7FFFFFFF)
-            words[index] = words[lagged] ^ (mixed >> 1) ^ (0x9908B0DF * (mixed & 1))
-    word = words[np.uint64(stream.position)]
+        _twist(stream)
+    word = stream.words[np.uint64(stream.position)]
     stream.position += 1
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
