@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from bs4.dammit import UnicodeDammit
-
+from evoarena.decoding import decode
 from evoarena.errors import UserError, unknown
 from evoarena.limits import read_file
 from evoarena.tables import limits
@@ -48,9 +47,9 @@ def _read_text(path: str | Path, charset: str | None) -> tuple[str, str | None]:
     data = read_file(path, "table", limits.FILE_BYTES)
     if data.startswith(_BINARY_SIGNATURES):
         raise UserError(f"{path} is a workbook or another binary file. Save it as CSV.")
-    decoded = UnicodeDammit(data, [charset] if charset else [], user_encodings=["utf-8", "windows-1252"])
-    text = _INVISIBLE.sub("", decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
-    return _CODE_FENCE.sub("", text), decoded.original_encoding
+    text, charset = decode(data, charset)
+    text = _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _CODE_FENCE.sub("", text), charset
 
 
 def _check_options(options: ReadOptions) -> None:
