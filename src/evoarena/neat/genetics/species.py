@@ -15,6 +15,8 @@ from evoarena.neat.genetics.genome import is_compiled
 class SpeciesSet(neat.DefaultSpeciesSet):
     """Gives `DefaultSpeciesSet`'s species."""
 
+    species: dict[int, Any]
+
     def speciate(self, config: Any, population: dict[int, Any], generation: int) -> None:
         if not is_compiled(config):
             super().speciate(config, population, generation)
@@ -23,7 +25,7 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         genomes = [population[key] for key in keys]
         old_leaders = []
         for key in species_keys:
-            leader: Any = self.species[key].representative
+            leader = self.species[key].representative
             if population.get(leader.key) is leader:
                 old_leaders.append(bisect_left(keys, leader.key))
             else:
