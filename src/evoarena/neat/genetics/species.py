@@ -26,7 +26,7 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         old_leaders = []
         for key in species_keys:
             leader = self.species[key].representative
-            if population.get(leader.key) is leader:
+            if leader.key in population and population[leader.key] is leader:
                 old_leaders.append(bisect_left(keys, leader.key))
             else:
                 old_leaders.append(len(genomes))
