@@ -20,6 +20,8 @@ from evoarena.errors import UserError, unknown
 class TaskVectorEnv(VectorEnv):
     """Equal to `SyncVectorEnv` of the single env, seed for seed, in each autoreset mode."""
 
+    _renderer: Renderer | None = None  # older Gymnasiums close even an env whose constructor raised
+
     def __init__(
         self,
         task_class: type[Task],
