@@ -91,7 +91,26 @@ def observe(chase: Any) -> None:
 
 
 class CatMouse(Task):
-    """The cat wants to end near the mouse, and the mouse far from the cat."""
+    """The cat wants to end near the mouse, and the mouse far from the cat.
+
+    Actions: The velocity changes by 0.5 times the action, and then the position by the velocity. Both start
+    at rest at random places in a world of 2 by 2, and move at once. A wall stops an animal and zeroes that
+    part of its velocity.
+
+    Observations: The same for both sides: the four coordinates, each minus 1, then the four velocities,
+    halved. `see_velocity=False` leaves the first four.
+
+    Rewards: The change in fitness, counted from 0, so that the return is the final fitness. The mouse's is
+    the Manhattan distance between the two, and the cat's is 4 minus that.
+
+    End: It never terminates.
+
+    Options: `cat` and `mouse` are their first places, as (x, y).
+
+    Origin: The chase is from the part "Predator and Prey" of a blog post on hill climbers and neural
+    networks. The world's size, the 25 ticks, the acceleration and the two fitnesses are the post's. The
+    scaling of the observation, the velocities in it and the fixed opponents are ours.
+    """
 
     kernels = Rules(Chase, reset, step, observe)
     reset_options = ROLES
@@ -180,7 +199,8 @@ class CatMouse(Task):
 
     def draw_crowd(self, canvas: Canvas, read: Callable[[str], np.ndarray], fills: list[str]) -> None:
         first = CAT if self.arguments.role == "cat" else MOUSE
-        canvas.circle(*read("place").T[first : first + 2], 0.008 * self.arguments.size, fills)
+        xs, ys = read("place").T[first : first + 2]
+        canvas.circle(xs, ys, 0.008 * self.arguments.size, fills)
 
 
 def _draw_features(canvas: Canvas, middle: complex, radius: float, colour: str) -> None:

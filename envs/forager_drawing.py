@@ -1,5 +1,6 @@
 """How Forager-v0 and Robby-v0 look, and how their lookup tables do."""
 
+import math
 from collections.abc import Callable
 from itertools import product
 from typing import Any
@@ -11,9 +12,9 @@ from evoarena.drawing.colours import AMBER, BLUE, INK, MUTED, PAPER, RULE, SKY, 
 from evoarena.envs.task import Past
 
 _SEEN = {"here": (0, 0), "up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}
-_SQUARES = {0: RULE, 1: AMBER, -1: MUTED}
+_SQUARES = {0: tint(RULE, 0.8, WHITE), 1: tint(AMBER, 0.7, WHITE), -1: tint(MUTED, 0.7, WHITE)}
 _MOST_CRUMBS = 2500  # past this many squares, food is drawn as pixels
-_SQUARE, _CELL = 9, 33
+_SQUARE, _CELL, _CELLS_ACROSS = 12, 45, 11
 
 
 def draw_grid(canvas: Canvas, board: np.ndarray, world: Any, past: Past) -> None:
@@ -25,7 +26,8 @@ def draw_grid(canvas: Canvas, board: np.ndarray, world: Any, past: Past) -> None
         canvas.image(-0.5, -0.5, width, height, shades[board], smooth=False)
     canvas.trail(past["column"], past["row"], BLUE, 2.5)
     if board.size <= _MOST_CRUMBS:
-        canvas.circle(*np.nonzero(board)[::-1], 0.24, AMBER)
+        rows, columns = np.nonzero(board)
+        canvas.circle(columns, rows, 0.24, AMBER)
     column, row = world.column, world.row
     for (dx, dy), seen in zip(_SEEN.values(), world.observation.tolist(), strict=True):
         if seen < 0:
@@ -42,42 +44,47 @@ def draw_grid(canvas: Canvas, board: np.ndarray, world: Any, past: Past) -> None
 
 def draw_table(choose: Callable[[list[int]], str]) -> Canvas:
     """Each situation as the five squares that the bot sees, with its action on top."""
-    opposite_pairs = [pair for pair in product((0, 1, -1), repeat=2) if pair != (-1, -1)]
-    block = _CELL * len(opposite_pairs)
-    page = Canvas.page(2 * block + 32, block + 76)
+    opposites = [pair for pair in product((0, 1, -1), repeat=2) if pair != (-1, -1)]
+    around = [[up, right, down, left] for (up, down), (left, right) in product(opposites, repeat=2)]
+    around.sort(key=lambda seen: (seen.count(-1), seen.count(1)))
+    block = 30 + _CELL * math.ceil(len(around) / _CELLS_ACROSS)
+    page, used = Canvas.page(_CELL * _CELLS_ACROSS + 8, 2 * block + 30), set()
     for here, title in enumerate(("No food underfoot", "Food underfoot")):
-        start = 4 + here * (block + 24)
-        page.text(start + 3, 14, title, size=14, align="left", bold=True)
-        for (row, (up, down)), (column, (left, right)) in product(enumerate(opposite_pairs), repeat=2):
-            x, y = start + _CELL * (column + 0.5), 32 + _CELL * (row + 0.5)
-            situation = [here, up, right, down, left]
-            for (dx, dy), seen in zip(_SEEN.values(), situation, strict=True):
+        page.text(8, here * block + 16, title, size=14, align="left", bold=True)
+        for index, neighbours in enumerate(around):
+            row, column = divmod(index, _CELLS_ACROSS)
+            x, y = 4 + _CELL * (column + 0.5), here * block + 30 + _CELL * (row + 0.5)
+            for (dx, dy), seen in zip(_SEEN.values(), [here, *neighbours], strict=True):
                 _draw_square(page, x + dx * _SQUARE, y + dy * _SQUARE, seen)
-            _draw_action(page, x, y, choose(situation))
-    y = block + 58
-    for x, seen, label in (12, 0, "empty"), (90, 1, "food"), (156, -1, "wall"):
+            used.add(action := choose([here, *neighbours]))
+            _draw_action(page, x, y, action)
+    y = 2 * block + 17
+    for x, seen, label in (14, 0, "empty"), (86, 1, "food"), (146, -1, "wall"):
         _draw_square(page, x, y, seen)
-        page.text(x + 10, y, label, MUTED, align="left")
+        page.text(x + 11, y, label, MUTED, align="left")
     for x, action, label in (
-        (240, "right", "move"),
-        (320, "eat", "eat"),
-        (384, "stay", "stay"),
-        (454, "?", "random move"),
+        (212, "right", "move"),
+        (294, "eat", "eat"),
+        (350, "stay", "stay"),
+        (412, "random move", "random"),
     ):
-        _draw_action(page, x, y, action)
-        page.text(x + 13, y, label, MUTED, align="left")
+        if action in used:
+            _draw_action(page, x, y, action)
+            page.text(x + (18 if label == "move" else 12), y, label, MUTED, align="left")
     return page
 
 
 def _draw_square(page: Canvas, x: float, y: float, seen: int) -> None:
-    page.box(x - _SQUARE / 2, y - _SQUARE / 2, _SQUARE, _SQUARE, tint(_SQUARES[seen], 0.75, WHITE))
+    page.box(
+        x - _SQUARE / 2 + 0.5, y - _SQUARE / 2 + 0.5, _SQUARE - 1, _SQUARE - 1, _SQUARES[seen], rounding=1.5
+    )
 
 
 def _draw_action(page: Canvas, x: float, y: float, action: str) -> None:
     if action in _SEEN:
         dx, dy = _SEEN[action]
-        page.arrow(x - 4 * dx, y - 4 * dy, 15 * dx, 15 * dy, 7, INK)
+        page.arrow(x - 2 * dx, y - 2 * dy, 17 * dx, 17 * dy, 7.5, INK)
     elif action == "eat":
-        page.circle(x, y, 6.5, None, BLUE, 2.5)
+        page.circle(x, y, 8, None, BLUE, 2.5)
     else:
         page.text(x, y, "=" if action == "stay" else "?", INK, 15, bold=True)

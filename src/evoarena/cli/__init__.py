@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from evoarena.cli import comparing, exporting, inspecting, predicting, training
+from evoarena.cli import comparing, exporting, inspecting, predicting, training, viewing
 from evoarena.errors import UserError
 
 app = typer.Typer(
@@ -23,6 +23,9 @@ app.command("list")(inspecting.list_all)
 app.command("evaluate")(inspecting.evaluate)
 app.command("predict")(predicting.predict)
 app.command("export")(exporting.export)
+app.command("report")(viewing.report)
+app.command("watch")(viewing.watch)
+app.command("play")(viewing.play)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -40,6 +40,10 @@ def train(
     test_data: Annotated[File, Option(metavar="FILE", help="Test on this file's rows.")] = None,
     coevolve: Annotated[bool, Option("--coevolve", help="Evolve both sides of CatMouse-v0.")] = False,
     live: Annotated[bool, Option("--live", help="Watch in a window.")] = False,
+    paced: Annotated[
+        bool, Option("--paced", help="As --live, and training waits for the animation.")
+    ] = False,
+    report: Annotated[bool, Option(" /--no-report", help="Write no report.html.", show_default=False)] = True,
     quiet: Annotated[bool, Option("--quiet", help="Print nothing but errors.")] = False,
 ) -> None:
     """Evolve a champion, test it and write a run folder.

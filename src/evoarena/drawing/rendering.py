@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evoarena.drawing.canvas import Canvas
+from evoarena.kernels import LANES
 
 if TYPE_CHECKING:
     from evoarena.envs.worlds import Worlds
@@ -23,13 +25,20 @@ class Scenes:
     def __init__(self, worlds: Worlds, lanes: int | None = None) -> None:
         self._worlds, self._lanes = worlds, np.arange(lanes or worlds.count)
         self._length = max(2, min(_LONGEST_PAST, _MOST_LANE_STEPS // len(self._lanes)))
+        blocks, lanes_in_block = np.divmod(self._lanes, LANES)
+        self._at = blocks, ..., lanes_in_block
         self._rings = {
             name: np.zeros((self._length, *(now := self._read(name)).shape), now.dtype)
             for name in worlds.task.traced
         }
 
+    @cached_property
+    def _views(self) -> dict[str, np.ndarray]:
+        """Looked up once, since `note` comes with every step."""
+        return {name: self._worlds.blocks.view(name) for name in ("steps", *self._worlds.task.traced)}
+
     def _read(self, name: str) -> np.ndarray:
-        return self._worlds.blocks.read(name)[: len(self._lanes)]
+        return self._views[name][self._at]
 
     def note(self) -> None:
         if self._rings:
@@ -73,4 +82,4 @@ class Renderer(Scenes):
             self._screen = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_screen": None}
+        return {name: value for name, value in vars(self).items() if name not in ("_views", "_screen")}

@@ -9,8 +9,10 @@ import numpy as np
 from evoarena.drawing.canvas import Align, Canvas, Rect
 from evoarena.drawing.colours import WHITE, tint
 from evoarena.drawing.painter import SHIFTS, Corners, Painter, Point, font_path
+from evoarena.drawing.sdl import quiet_start
 from evoarena.errors import UserError, import_extra
 
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SDL would turn SIGTERM into a click on "close"
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 pygame: Any = import_extra("pygame", "window")
 
@@ -18,7 +20,8 @@ pygame: Any = import_extra("pygame", "window")
 def require_display() -> None:
     """With no display, SDL quietly picks a driver that shows nothing. That is fine only if it was asked for."""
     try:
-        pygame.display.init()
+        with quiet_start():
+            pygame.display.init()
         unseen = pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get(
             "SDL_VIDEODRIVER"
         )

@@ -9,3 +9,16 @@ def shortened(text: str, most: int) -> str:
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 and abs(value) < 1e9 else f"{value + 0:.4g}"
+
+
+def score(value: float) -> str:
+    """Few enough digits to read while they change."""
+    return number(round(value, 2))
+
+
+def compact(value: float) -> str:
+    """For an axis: 2,500, 25k or 2.5M."""
+    for least, size, suffix in (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k"):
+        if least <= abs(value) < 1e12:
+            return f"{value / size:.6g}{suffix}"
+    return f"{round(value, 12) + 0:,.6g}"

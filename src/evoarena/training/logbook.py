@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evoarena import stored
+from evoarena.errors import UserError
 from evoarena.harness.source import EnvSource
 from evoarena.policy import Policy
 from evoarena.runs.champions import CHAMPION
@@ -26,6 +27,7 @@ class Logbook:
         self.folder: RunFolder | None = None
         self.history = History((*_COUNTS, *columns))
         self.generation = self.evaluations = self.steps = 0
+        self.publishes_at_finish = True
         self._best = math.nan
         self._started = time.monotonic()
 
@@ -53,7 +55,11 @@ class Logbook:
 
     def _show(self, last: bool) -> None:
         schedule = self.plan.schedule
-        budgets = (self.generation, schedule.generations), (self.seconds, schedule.seconds)
+        budgets = (
+            (self.generation, schedule.generations),
+            (self.seconds, schedule.seconds),
+            (self.steps, schedule.steps),
+        )
         done = max((used / budget for used, budget in budgets if budget), default=math.nan)
         self.display.show(self.generation, schedule.generations, done, self._best, self.steps, last)
 
@@ -89,16 +95,37 @@ class Logbook:
         summary = self.summarise(reason, results)
         for line in result_lines(summary, source.measures):
             self.display.say(line)
-        self.say_why(reason)
-        return Run(self.folder.path if self.folder else None, champions, summary, self.history.by_column())
+        self._say_stopped(reason)
+        run = Run(self.folder.path if self.folder else None, champions, summary, self.history.by_column())
+        if self.publishes_at_finish:
+            self.publish(run, source)
+        return run
+
+    def publish(self, run: Run, source: EnvSource, report: bool = True) -> None:
+        """Write the report, and say where the files are. All else is saved, so no failure here may end the run."""
+        if self.folder is None:
+            return
+        line = f"Files: {self.folder.path}"
+        if report:
+            try:
+                from evoarena.report.pictures import Pictures
+                from evoarena.report.run_page import write_run_page
+
+                line += f" (report: {write_run_page(Pictures(run, source=source))[0]})"
+            except Exception as error:
+                line += f" (no report: {error if isinstance(error, UserError) else repr(error)})"
+        self.display.say(line)
 
     def say_why(self, reason: str) -> None:
+        self._say_stopped(reason)
+        if self.folder:
+            self.display.say(f"Files: {self.folder.path}")
+
+    def _say_stopped(self, reason: str) -> None:
         self.display.say(
             f"Stopped after {self.generation:,} generation{'s' * (self.generation != 1)} "
             f"({self.steps:,} steps, {self.seconds:.1f} s) because {STOP_REASONS[reason]}."
         )
-        if self.folder:
-            self.display.say(f"Files: {self.folder.path}")
 
     def state(self) -> dict[str, Any]:
         return {"seconds": self.seconds, "history": self.history.table()}

@@ -31,4 +31,6 @@ class Request(Options):
     test_data: Path | None = None
     coevolve: bool = False
     live: bool = False
+    paced: bool = False
+    report: bool = True
     quiet: bool = False

@@ -16,5 +16,15 @@ def train(env: Any = None, **options: Any) -> Run:
     """
     request = Request.checked({"env": env, **options}, "option")
     display = Display(request.quiet)
+    live = request.live or request.paced
+    if live:
+        from evoarena.drawing.screen import require_display
+        from evoarena.window.live import train_live
+
+        require_display()
     with display.announcing_compilation(), Session(request, display) as session:
-        return session.run()
+        # The report comes last: by then Ctrl-C works as usual, and no env's `close` can shut our window.
+        session.log.publishes_at_finish = False
+        run = train_live(session, request.paced) if live else session.run()
+        session.log.publish(run, session.training.source, report=request.report)
+        return run
