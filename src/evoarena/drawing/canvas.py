@@ -131,5 +131,5 @@ class Canvas(Layer):
 
 def _numbers(values: Any) -> list[float]:
     if isinstance(values, list):
-        return values
+        return list(map(float, values))  # pygame refuses NumPy's float32
     return [values] if isinstance(values, int | float) else np.ravel(values).tolist()
