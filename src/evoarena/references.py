@@ -62,6 +62,8 @@ def outsider(model: Any) -> Reference:
         raise UserError(
             f"A policy needs an act or predict method, or must be a function; {model!r} is neither."
         )
+    if any(base.__module__.startswith("stable_baselines3.") for base in type(model).__mro__):
+        return Reference(type(model).__name__, lambda lanes: _PredictingPlayers(model, lanes))
     return Reference(type(model).__name__, lambda _: _OutsidePlayer(model), side_by_side=False)
 
 
@@ -118,6 +120,30 @@ class _RandomPlayers(Players):
     def _sample(self, generator: np.random.Generator) -> Any:
         self._space.seed(int(generator.integers(2**31)))
         return self._space.sample()
+
+
+class _PredictingPlayers(Players):
+    """A Stable-Baselines3 model, whose `predict` takes all lanes at once and keeps their memories apart."""
+
+    def __init__(self, model: Any, lanes: int) -> None:
+        self._model, self._state, self._starting = model, None, np.ones(lanes, bool)
+
+    def seat(self, lane: int, genome: int, seed: int = 0) -> None:
+        self._starting[lane] = True
+
+    def act(self, observations: Sequence[Any] | np.ndarray) -> Any:
+        if isinstance(first := observations[0], dict):
+            batch: Any = {key: np.array([each[key] for each in observations]) for key in first}
+        else:
+            batch = np.asarray(observations)
+        starting, self._starting = self._starting, np.zeros_like(self._starting)
+        try:
+            actions, self._state = self._model.predict(batch, self._state, starting, deterministic=True)
+        except ValueError as error:
+            raise UserError(
+                f"The {type(self._model).__name__} model cannot play this env. {error}"
+            ) from error
+        return actions
 
 
 class _OutsidePlayer(Players):
