@@ -17,7 +17,6 @@ from gymnasium.vector import AutoresetMode
 from evoarena import UserError
 from evoarena.envs import TASK_IDS
 
-IDS = [env_id for env_id in TASK_IDS if gym.spec(env_id).entry_point.startswith("evoarena.")]
 # Arguments that take other paths through the rules: random numbers in a step, early ends, other sizes.
 VARIANTS = [
     ("TargetGame-v0", {"good_targets": 2, "bad_targets": 0, "sensed": 5, "reach": 0.3}),
@@ -37,8 +36,10 @@ OPTIONS = {
 COUNT = 19  # a whole block of lanes and part of another
 LIMIT = 13
 
-every_task = pytest.mark.parametrize("env_id", IDS)
-every_variant = pytest.mark.parametrize(("env_id", "arguments"), [(env_id, {}) for env_id in IDS] + VARIANTS)
+every_task = pytest.mark.parametrize("env_id", TASK_IDS)
+every_variant = pytest.mark.parametrize(
+    ("env_id", "arguments"), [(env_id, {}) for env_id in TASK_IDS] + VARIANTS
+)
 every_mode = pytest.mark.parametrize("mode", AutoresetMode)
 every_way_to_copy = pytest.mark.parametrize(
     "duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["deepcopy", "pickle"]
@@ -116,6 +117,8 @@ def test_gymnasiums_checker_has_no_complaint(env_id, arguments, monkeypatch):
     env = gym.make(env_id, **arguments).unwrapped
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
+        if env_id == "Dataset-v0":  # a predicted number is in standard deviations, which reach past 1
+            warnings.filterwarnings("ignore", ".*symmetric and normalized")
         check_env(env)
     assert [str(each.message) for each in complaints if "gymnasium" in each.filename] == []
 

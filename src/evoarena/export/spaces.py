@@ -14,7 +14,7 @@ from evoarena.export.network import Network
 
 def _shape(space: Any) -> tuple[int, ...]:
     """A Tuple or a Dict is one row of all its parts' numbers."""
-    return tuple(space.shape) if isinstance(space, SIMPLE) else (len(elements(space).low),)
+    return tuple(space.shape or ()) if isinstance(space, SIMPLE) else (len(elements(space).low),)
 
 
 def take_observations(graph: Graph, space: Any) -> Tensor:
