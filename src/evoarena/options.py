@@ -12,7 +12,10 @@ _MOST_PROBLEMS_LISTED = 8
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    # Defaults are validated too, so that a float's default of 0 is stored as 0.0, as it is when read back.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, validate_default=True
+    )
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], what: str) -> Self:
