@@ -53,8 +53,8 @@ def tuned(
 
 
 def _holds(wanted: dict[str, Any], source: EnvSource) -> bool:
-    task = source.task
-    actual = dict(task.arguments, nothing_held_out=task.nothing_held_out) if task else source.args
+    """A condition names an argument of the env, or an attribute of the task such as `nothing_held_out`."""
+    actual = vars(source.task) | dict(source.task.arguments) if source.task else source.args
     return all(
         (not isinstance(actual.get(key), str)) if value == "*list*" else actual.get(key) == value
         for key, value in wanted.items()
