@@ -53,6 +53,8 @@ def evaluate(
         for side, policy in load_sides(run, env, arguments).items():
             source = source_of(policy, env, arguments)
             policy.check_fits(source.interface.observation_space, source.interface.action_space)
+            for note in source.task.notes if source.task else ():
+                display.say(note)
             count = tuned(source)["test_episodes"] if episodes is None else episodes
             with open_arena(source, workers) as arena:
                 results = test_champion(arena, policy, count, seed)
