@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from gymnasium.spaces import Box
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
 from evoarena import tables
 from evoarena.envs.labelled_rows import LabelledRows
@@ -17,6 +17,7 @@ from evoarena.options import Options
 from evoarena.tables.limits import FILE_BYTES
 
 SPLITS = ("train", "validation", "test")
+_MANY_ROWS = 1_000
 
 
 def _absolute(path: Any) -> Any:
@@ -48,9 +49,33 @@ class TableArguments(Options):
         None, description="A champion's scaling and categories, in place of the file's own"
     )
 
+    @field_validator("encoding", mode="before")
+    @classmethod
+    def _is_no_charset(cls, encoding: Any) -> Any:
+        if isinstance(encoding, str):
+            raise ValueError("a text encoding is given as `charset`.")
+        return encoding
+
 
 class Dataset(LabelledRows):
-    """Predict a column of a table from the others."""
+    """Predict a column of a table from the others.
+
+    Actions: The prediction: a scaled number, or a number for each class. Both spaces follow from the table.
+    Without `path`, that is a synthetic one of house prices.
+
+    Observations: One row in each step, in shuffled order, with numbers scaled from the training rows alone
+    and categories one-hot. [Tables](../tables.md) has the rules.
+
+    Rewards: 1 minus the mean squared error between the action and the row's targets. A run also reports R²
+    and the mean absolute error, or the accuracy, beside a linear baseline.
+
+    End: It terminates after the training rows, or after `rows_per_episode` of them. Validation and test
+    episodes show rows of their own.
+
+    Origin: Evolving a network to predict house prices is an idea from the blog post "Explanation of a
+    self-learning, evolving neural network" by Mike. The synthetic table, the encoding and the reward are
+    ours.
+    """
 
     independent_steps = True
     compares_with_random = False
@@ -65,8 +90,11 @@ class Dataset(LabelledRows):
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         super().__init__(render_mode, **arguments)
-        data = self.data
-        self.nothing_held_out, self.notes = data.whole, [*data.notes, tables.outline(data)]
+        data, given = self.data, self.arguments
+        is_new_to_champion = given.encoding is not None and given.path not in given.checksums
+        self.nothing_held_out = data.whole and not is_new_to_champion
+        self.has_many_rows = len(data.train) > _MANY_ROWS  # tuned defaults depend on it
+        self.notes = [*data.notes, tables.outline(data)]
         scored = {"accuracy": LabelledRows.measures["accuracy"]} if data.encoding.is_classification else {}
         self.measures = scored  # type: ignore[misc]
 
@@ -110,7 +138,7 @@ class Dataset(LabelledRows):
         return {"checksums": self.checksums} if self.checksums else {}
 
     def champion_extras(self) -> dict[str, Any]:
-        return {"encoding": self.data.encoding.to_json()}
+        return {"encoding": self.data.encoding.to_json(), **self.pinned_arguments()}
 
     def test_rewards(self, policy: Any) -> np.ndarray | None:
         if self.nothing_held_out:
