@@ -128,6 +128,7 @@ def _pass_on(brain: Any) -> None:
 class _GivenOutputs(Agent):
     """Turns outputs that were worked out elsewhere into actions, by the rules that all networks share."""
 
+    name = "given outputs"
     kernels = Mind(Brain, _nothing, _pass_on)
 
     def layout(self, genomes: int) -> dict[str, Any]:

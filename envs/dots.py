@@ -20,7 +20,30 @@ Degrees = Annotated[float, Field(ge=-720, le=720)]
 
 
 class Dots(Task):
-    """Drive a dot to the goal without touching a wall, by eight range finders."""
+    """Drive a dot to the goal without touching a wall, by eight range finders.
+
+    Actions: The speed changes by 0.5 times the first number, within 0 to 10, and the heading by 8 degrees
+    times the second. Then the dot moves. It starts at rest at the bottom right of a world of 1000 by 800, in
+    which y points down and a heading of 90 degrees is +y.
+
+    Observations: Eight rays from the dot's centre, at its heading plus 0, 45, ... 315 degrees, each `1 -
+    distance / 250` to the nearest wall, or 0. Then 1 if no wall lies between its centre and the goal's.
+    `compass=True` appends the cosine and sine of the goal's bearing from the heading, and the lower bound
+    becomes -1.
+
+    Rewards: The change in fitness, counted from 0, so that the return is the fitness. Until an observation
+    has shown the goal, that is `distance covered / 4000`; from then on, `2 - distance to the goal / the
+    world's diagonal`; and on arrival, `4 - steps / 400`.
+
+    End: It terminates on arrival, within 32.5 of the goal's centre, or else nearer than 7.5 to a wall.
+
+    Options: `heading` is the first heading, in degrees.
+
+    Origin: The game is from the blog post "Explanation of a self-learning, evolving neural network" by Mike,
+    whose own version is at mike-huls.github.io/neat_dots. The nine sensors, the two actions and the three
+    stages of fitness are the post's. All lengths, speeds, levels and formulas, the time limit and the compass
+    are ours.
+    """
 
     kernels = RULES
     reset_options = ("heading",)

@@ -18,10 +18,10 @@ def draw_course(canvas: Canvas, world: Any, past: Past) -> None:
     canvas.circle(*goal, world.goal_radius, GREEN)
     canvas.circle(*goal, world.goal_radius / 3, WHITE)
     canvas.trail(past["x"], past["y"], BLUE)
-    canvas.line([0, width, width, 0, 0], [0, 0, height, height, 0], INK, 1.5)
+    canvas.front.line([0, width, width, 0, 0], [0, 0, height, height, 0], INK, 1.5)
     for wall in world.walls.reshape(-1, 2, 2)[BORDERS:].astype(float):
         ends = _part_inside(wall, np.array([width, height]))
-        canvas.line(ends[:, 0], ends[:, 1], INK, 3.5)
+        canvas.front.line(ends[:, 0], ends[:, 1], INK, 3.5)
 
     x, y, radius = world.x, world.y, world.radius
     if world.terminated:

@@ -110,7 +110,21 @@ def observe(cart: Any) -> None:
 
 
 class DoublePole(Task):
-    """Balance a long and a short pole on one cart."""
+    """Balance a long and a short pole on one cart.
+
+    Actions: A push on the cart of 10 N times the action, and at least 10/256 N in size. Two Runge-Kutta steps
+    of 0.01 s follow, in float64.
+
+    Observations: The cart's place over 4.8 and its speed over 2, then each pole's angle over 0.52 and its
+    rate over 2. `see_velocity=False` drops the three velocities.
+
+    Rewards: 1 for each step. Every episode starts alike, with the long pole at 4 degrees.
+
+    End: It terminates when the cart leaves the track of ±2.4 m, or a pole leans past 36 degrees.
+
+    Origin: This is the benchmark of the NEAT paper, with the equations and numbers as Gomez, Schmidhuber and
+    Miikkulainen (2008) state them. The bounds of the observation space are ours.
+    """
 
     kernels = Rules(Cart, reset, step, observe, lane_by_lane=True)
     nothing_held_out = True

@@ -118,7 +118,23 @@ def observe(grid: Any) -> None:
 
 
 class Forager(Task):
-    """Find and eat the food on a grid, seeing only the square underfoot and its four neighbours."""
+    """Find and eat the food on a grid, seeing only the square underfoot and its four neighbours.
+
+    Actions: Eat, or move one square. The bot starts at the bottom left of a 20 by 20 grid. A move into a wall
+    does nothing.
+
+    Observations: Five squares, each 0 if empty, 1 for food and -1 for a wall. That gives a table 243 entries.
+
+    Rewards: Each square holds food with probability 0.5, and eating it pays 1.
+
+    End: It terminates when no food is left.
+
+    Options: `board` is an array of 0 and 1, with row 0 at the top.
+
+    Origin: The task is from a blog post by Bill Oxbury, as are the five squares, the five actions and the
+    table of 243 digits. The post's text gives no grid size, share of food, start or number of steps, so those
+    are ours.
+    """
 
     kernels = Rules(Grid, reset, step, observe)
     reset_options = ("board",)
@@ -191,7 +207,23 @@ class Forager(Task):
 
 
 class Robby(Forager):
-    """Melanie Mitchell's can-collecting robot: Forager on a small grid, with fines and two more actions."""
+    """Melanie Mitchell's can-collecting robot: Forager on a small grid, with fines and two more actions.
+
+    Actions: Eat, move one square, stay, or move in a random direction. The bot starts at the top left of a 10
+    by 10 grid.
+
+    Observations: Five squares, each 0 if empty, 1 for food and -1 for a wall.
+
+    Rewards: Each square holds food with probability 0.5. Eating it pays 10, and eating nothing -1. Hitting a
+    wall pays -5, on a random move too.
+
+    End: It never terminates.
+
+    Options: `board` is an array of 0 and 1, with row 0 at the top.
+
+    Origin: The task and its numbers are Melanie Mitchell's. The order of the observations and actions is
+    Forager's.
+    """
 
     defaults: ClassVar = {
         "width": 10,

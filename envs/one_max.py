@@ -31,7 +31,19 @@ def step(world: Any) -> None:
 
 
 class OneMax(Task):
-    """One step, which pays the mean of the action."""
+    """One step, which pays the mean of the action.
+
+    Actions: Eight numbers. For the `vector` agent they are the genome itself.
+
+    Observations: Always 0.
+
+    Rewards: The mean of the action, after clipping. The best return is 1.
+
+    End: It terminates after one step.
+
+    Origin: The task, with its eight genes, is from the part "A simple hill climber" of a blog post on hill
+    climbers and neural networks.
+    """
 
     kernels = Rules(World, reset=nothing, step=step, observe=nothing)
     nothing_held_out = True

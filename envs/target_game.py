@@ -18,7 +18,26 @@ ABSENT = -1.0  # the place of a target that a reset option left out
 
 
 class TargetGame(Task):
-    """Steer across a square, picking up good targets and avoiding bad ones."""
+    """Steer across a square, picking up good targets and avoiding bad ones.
+
+    Actions: A move in x and y. A vector longer than 1 is scaled down to length 1. The player starts in the
+    middle of the unit square, moves 0.05 times the vector, and is kept inside the square.
+
+    Observations: The position as `2p - 1`, and the last action after scaling. Then the 4 nearest good and the
+    4 nearest bad targets, nearest first, each as the unit vector towards it times `0.08 / (0.05 + distance)`,
+    or (0, 0) where fewer remain.
+
+    Rewards: 20 good and 20 bad targets lie uniformly at random. After a move, each target nearer than 0.03 is
+    used up: +3 for a good one, -5 for a bad one. The best return is 60.
+
+    End: It terminates when no good target is left.
+
+    Options: `good` and `bad` are arrays of (x, y), which take the place of the drawn targets of that kind.
+
+    Origin: The game is from the blog post "Neural Networks - Part 3". The points, the 100 turns and what the
+    player sees are the post's. The numbers of targets, all lengths and the encoding of the observation are
+    ours.
+    """
 
     kernels = RULES
     reset_options = ("good", "bad")

@@ -21,6 +21,10 @@ def picture(canvas: Canvas, longer_side: float | None = None, oversampling: int 
     return image.reduce(oversampling)
 
 
+def text_width(text: str, size: int, bold: bool = False) -> int:
+    return _stencil(text, size, bold).width
+
+
 @lru_cache(maxsize=64)
 def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(font_path(bold), size, layout_engine=ImageFont.Layout.BASIC)

@@ -94,7 +94,7 @@ class Screen(Painter):
             if start != end:
                 pygame.draw.aaline(self.surface, colour, start, end, round(width))
             start = end
-        for x, y in points if width >= 4 else ():
+        for x, y in points if width >= 2.5 else ():
             self.circle(x, y, width // 2, colour, None, 0)
 
     def polygon(self, points: list[Point], fill: str) -> None:

@@ -1,6 +1,6 @@
 """Pictures of brains: layers, a ring of neurons, a table of choices, or a plain vector."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from evoarena.agents.vector import Vector
 from evoarena.drawing import Canvas
 from evoarena.drawing.canvas import Align, Rect
 from evoarena.drawing.colours import BLUE, INK, MUTED, RED, WHITE, signed, tint
-from evoarena.drawing.raster import picture
+from evoarena.drawing.raster import picture, text_width
 from evoarena.drawing.words import shortened
 from evoarena.envs.cat_mouse import CatMouse
 from evoarena.envs.task import Task
@@ -19,7 +19,6 @@ from evoarena.report.plain_brains import draw_table, draw_vector
 
 _LEGEND = 30
 _LIT_LINKS = 24
-_LETTER = 7.4  # the usual width of one, in a label
 
 
 def draw_brain(agent: Any, genomes: Any, task: Task | None, width: float = 520) -> Canvas | None:
@@ -47,7 +46,9 @@ class LiveBrain:
     def _backdrop(self) -> np.ndarray:
         page = Canvas.page(*self._size)
         still = (
-            self._network.still(0.45) if self._network else draw_brain(self._agent, self._genomes, self._task)
+            self._network.still(as_backdrop=True)
+            if self._network
+            else draw_brain(self._agent, self._genomes, self._task)
         )
         if still:
             page.inset(still, Rect(0, 0, *self._size))
@@ -56,8 +57,8 @@ class LiveBrain:
     def draw(self, activity: np.ndarray | None) -> Canvas:
         page = Canvas.page(*self._size)
         page.image(0, 0, *self._size, self._backdrop)
-        if self._network and activity is not None:
-            self._network.light_up(page, np.nan_to_num(activity).clip(-1, 1))
+        if self._network:
+            self._network.light_up(page, activity)
         return page
 
 
@@ -72,13 +73,17 @@ class NetworkPicture:
         self._network, self._width, self._height, self._ring = network, width, height, ring
         ends = network.columns[0], network.columns[-1]
         self._labels = {slot: shortened(network.names[slot], 18) for slots in ends for slot in slots}
-        self._margins = [24 + _LETTER * max(len(self._labels[slot]) for slot in slots) for slots in ends]
+        self._margins = [
+            20 + max(text_width(self._labels[slot], 13, bold=slots is ends[1]) for slot in slots)
+            for slots in ends
+        ]
         self._middle = complex((self._margins[0] + width - self._margins[1]) / 2, (height - _LEGEND) / 2)
         self._places, pitch = self._on_a_ring() if ring else self._in_columns()
         self._radius, self._text_size = min(8, 0.36 * pitch), min(13, 0.9 * pitch)
         sizes = [abs(weight) for *_, weight in network.links] or [1]
         # In a dense net, a few huge weights would leave all the others faint.
         self._strongest = sizes[-1 - len(sizes) // 40] or 1
+        self._route = cache(self._curve)
         self._widest = float(np.interp(len(network.links), (12, 60, 260), (5, 3.5, 2.4)))
 
     def _in_columns(self) -> tuple[dict[int, complex], float]:
@@ -114,7 +119,7 @@ class NetworkPicture:
         places = {slot: spot for slot, spot in zip(seats, spots, strict=True) if slot is not None}
         return places, 2 * np.pi * radius / len(seats)
 
-    def _route(self, source: int, target: int) -> np.ndarray:
+    def _curve(self, source: int, target: int) -> np.ndarray:
         """A cubic Bézier curve."""
         start, end = self._places[source], self._places[target]
         if source == target:
@@ -139,14 +144,16 @@ class NetworkPicture:
         route = self._route(source, target)
         page.line(route.real, route.imag, colour, 0.6 + (self._widest - 0.6) * self._share(weight))
 
-    def still(self, boldness: float = 1) -> Canvas:
+    def still(self, as_backdrop: bool = False) -> Canvas:
+        """A backdrop, for `light_up`, has pale links and no nodes."""
+        boldness = 0.45 if as_backdrop else 1
         page, network = Canvas.page(self._width, self._height), self._network
         palest = 0.55 if len(network.links) < 60 else 0.08
         for source, target, weight in network.links:
             strength = palest + (1 - palest) * self._share(weight) ** 1.5
             colour = tint(BLUE if weight > 0 else RED, round(boldness * strength, 2), WHITE)
             self._draw_link(page, source, target, weight, colour)
-        for slot, place in self._places.items():
+        for slot, place in () if as_backdrop else self._places.items():
             page.circle(
                 place.real, place.imag, self._radius, WHITE if slot in self._labels else MUTED, INK, 1.3
             )
@@ -169,8 +176,9 @@ class NetworkPicture:
         align: Align = "left" if outwards.real > 0 else "right"
         page.text(spot.real, spot.imag, label, INK, self._text_size, align, bold=is_output)
 
-    def light_up(self, page: Canvas, activity: np.ndarray) -> None:
+    def light_up(self, page: Canvas, values: np.ndarray | None) -> None:
         """Nodes take the colour of their values, and the links that carry most stand out."""
+        activity = np.zeros(max(self._places) + 1) if values is None else np.nan_to_num(values).clip(-1, 1)
         signals = sorted((abs(activity[link[0]] * link[2]), link) for link in self._network.links)[
             -_LIT_LINKS:
         ]

@@ -70,7 +70,7 @@ def resumed_plan(request: Request, folder: Path) -> tuple[Plan, EnvSource]:
     for name in "agent", "optimizer", "preset":
         _refuse_change(name, getattr(old, name), getattr(request, name) or getattr(old, name))
     _refuse_change("coevolve", bool(old.coevolution), request.coevolve or bool(old.coevolution))
-    _refuse_change("env", (old.env or source.name).rpartition(":")[2], source.name)
+    _refuse_change("env", old.env and old.env.rpartition(":")[2], old.env and source.name)
     defaults = {
         **old.agent_settings,
         **old.optimizer_settings,

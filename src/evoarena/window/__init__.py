@@ -11,6 +11,7 @@ from evoarena.harness.source import EnvLike, EnvSource
 from evoarena.policy import Policy
 from evoarena.report.episodes import Cast, open_stage
 from evoarena.runs.champions import load, load_sides, source_of
+from evoarena.window.champion import find_champion
 
 __all__ = ["play", "watch"]
 
@@ -56,7 +57,7 @@ def play(
     seed: int = 0,
 ) -> None:
     """Play by keyboard or mouse, then see a champion play the same level."""
-    from evoarena.window.playing import PlayWindow, find_champion
+    from evoarena.window.playing import PlayWindow
 
     source = EnvSource(env, env_args)
     with closing(open_stage(source)) as stage:

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from evoarena.training.trainer import Generation
 _MOST_SHOWN = 500
 _MOST_GENES_SHOWN = 20_000_000
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
-_SECONDS_TO_END_A_GENERATION = 1.0
+_SECONDS_TO_END_A_GENERATION = 0.5
 
 
 class Snapshot(NamedTuple):
@@ -48,8 +49,12 @@ class Feed:
             self._extend_curves(dict(zip(history.columns, row, strict=True)))
 
         session.watchers.append(self._watch)
-        self._whole, self._abandoned = threading.Lock(), False
-        self._play, session.training.play = session.training.play, self._play_abandonably  # type: ignore[method-assign]
+        self._whole = threading.Lock()  # training holds it whenever its state may be half changed
+        self._abandoned = False
+        self._save: Callable[[], None] | None = None
+        self._allow_abandoning("play", lambda: session._keep_work(KeyboardInterrupt()))
+        for after_the_last_checkpoint in "conclude", "test":
+            self._allow_abandoning(after_the_last_checkpoint, session._say_how_to_resume)
         self.thread = threading.Thread(target=self._train, name="training", daemon=True)
 
     def _train(self) -> None:
@@ -59,15 +64,22 @@ class Feed:
             except BaseException as error:  # the main thread raises it
                 self.error = error
 
-    def _play_abandonably(self, generation: int) -> Generation:
-        """Playing changes nothing, so meanwhile the main thread may save the run and walk away."""
-        self._whole.release()
-        try:
-            return self._play(generation)
-        finally:
-            self._whole.acquire()
-            if self._abandoned:
-                raise SystemExit
+    def _allow_abandoning(self, name: str, save: Callable[[], None]) -> None:
+        """During this long method of the training, the main thread may call `save` and walk away."""
+        method = getattr(self.session.training, name)
+
+        def abandonable(*arguments: Any) -> Any:
+            self._save = save
+            self._whole.release()
+            try:
+                return method(*arguments)
+            finally:
+                self._whole.acquire()
+                self._save = None
+                if self._abandoned:
+                    raise SystemExit
+
+        setattr(self.session.training, name, abandonable)
 
     def interrupt(self) -> None:
         """What Ctrl-C does to a run on the main thread. Signals do not reach this one."""
@@ -75,9 +87,9 @@ class Feed:
         self.hold(paused=False, paced=False)
         self.thread.join(_SECONDS_TO_END_A_GENERATION)
         with self._whole:
-            if self.run is None and self.error is None:
+            if self._save:
                 self._abandoned, self.error = True, KeyboardInterrupt()
-                self.session._keep_work(self.error)
+                self._save()
 
     def hold(self, paused: bool, paced: bool, shown: int = 0) -> None:
         """Training waits while `paused`, and if `paced`, until its generation has been shown."""

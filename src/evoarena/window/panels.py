@@ -8,6 +8,7 @@ import numpy as np
 from evoarena.drawing import Canvas
 from evoarena.drawing.canvas import Rect
 from evoarena.drawing.colours import AMBER, BLUE, FAINT, INK, MUTED, RULE, SKY, WHITE, tint
+from evoarena.drawing.raster import text_width
 from evoarena.drawing.words import number
 
 SIZE = (1200, 740)
@@ -35,13 +36,15 @@ def card(page: Canvas, place: Rect, title: str) -> None:
 def button_places(buttons: Sequence[Button]) -> list[Rect]:
     places, left = [], 22.0
     for button in buttons:
-        places.append(Rect(left, BUTTON_LINE - 15, _key_width(button) + 7 * len(button.label) + 22, 30))
+        places.append(
+            Rect(left, BUTTON_LINE - 15, _key_width(button) + text_width(button.label, 13) + 24, 30)
+        )
         left += places[-1].width + 6
     return places
 
 
 def _key_width(button: Button) -> int:
-    return 12 + 7 * len(button.key)
+    return 10 + max(9, text_width(button.key.capitalize(), 11, bold=True))
 
 
 def draw_buttons(page: Canvas, buttons: Sequence[Button]) -> None:
@@ -88,7 +91,7 @@ def draw_curves(page: Canvas, curves: Mapping[str, list[float]], edits: Sequence
     low, high = np.nanmin(values), np.nanmax(values)
     for y, value in (top, high), (top + height / 2, (low + high) / 2), (top + height, low):
         page.line([left, left + width], [y, y], RULE, 1)
-        page.text(left - 8, y, number(float(f"{value:.3g}")), MUTED, 11, "right")
+        page.text(left - 8, y, number(float(f"{round(value, 2):.3g}")), MUTED, 11, "right")
     page.text(left, top + height + 15, "1", MUTED, 11, "left")
     page.text(left + width, top + height + 15, f"generation {count:,}", MUTED, 11, "right")
     per_generation = width / max(1, count - 1)

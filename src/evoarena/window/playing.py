@@ -1,50 +1,19 @@
 """The window of `evoarena play`."""
 
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from evoarena import references
 from evoarena.drawing import Canvas
 from evoarena.drawing.colours import AMBER, BLUE, INK, MUTED
 from evoarena.drawing.screen import pygame
 from evoarena.drawing.words import shortened
-from evoarena.errors import UserError
 from evoarena.harness import seeds
-from evoarena.harness.source import EnvSource
 from evoarena.report.episodes import Cast, Stage, TaskStage
-from evoarena.runs.champions import load, read_champion, zoo
 from evoarena.window import panels
 from evoarena.window.controls import KEYS, Hands, controls_for
 from evoarena.window.panels import LOWER_CARD, SCENE, UPPER_CARD, Button
 from evoarena.window.window import Window
 
 _KEY_REPEAT_MILLISECONDS = 250, 70
-
-
-def find_champion(source: EnvSource, named: str | Path | None) -> tuple[str, Cast]:
-    """The one named, else the zoo's best that fits, else a reference policy."""
-    spaces, role = (
-        (source.interface.observation_space, source.interface.action_space),
-        source.args.get("role", "cat"),
-    )
-    if named is not None and named not in references.NAMES:
-        policy = load(named, role=role)
-        policy.check_fits(*spaces)
-        return str(named), Cast.of(policy)
-    fitting = {}
-    for name, path in zoo().items():
-        if named is None and path.parent.name == source.name:
-            with suppress(UserError):
-                policy = read_champion(path)
-                policy.check_fits(*spaces)
-                if policy.about.get("env_args", {}).get("role", "cat") == role:
-                    fitting[name] = policy
-    if fitting:
-        best = max(fitting, key=lambda name: fitting[name].about.get("validation") or 0)
-        return best, Cast.of(fitting[best])
-    name = str(named or references.available(source)[-1])
-    return f"{name} play", Cast.of(references.reference(name, source))
 
 
 class PlayWindow(Window):
