@@ -8,16 +8,18 @@ The envs take turns in short rounds, and each reports its median round, so that 
 import argparse
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import gymnasium as gym
 from gymnasium.spaces import Discrete
+from measuring import heading, row
 
 import evoarena  # noqa: F401 (registers the ids)
 
 PEER = "CartPole-v1"
 VECTOR_SIZES = (1, 16, 1_024, 65_536)
-ROUNDS = 7
+ROUNDS = 5
 ACTIONS_AHEAD = 16  # batches drawn before the clock starts
 LEAST_VECTOR_STEPS = 100  # per round, so that each round of TargetGame has its share of resets
 
@@ -69,7 +71,7 @@ def nanoseconds_each(play: Play, seconds: float) -> float:
     return 1e9 * spent / count
 
 
-def report(title: str, plays: Mapping[str, Play], seconds: float) -> None:
+def cells(plays: Mapping[str, Play], seconds: float) -> list[str]:
     for play in plays.values():
         play()  # compiles, or loads from the cache
     rounds = [
@@ -77,24 +79,25 @@ def report(title: str, plays: Mapping[str, Play], seconds: float) -> None:
         for _ in range(ROUNDS)
     ]
     times = {env_id: statistics.median(each[env_id] for each in rounds) for env_id in plays}
-    cells = [f"{taken:,.1f} ({times[PEER] / taken:.1f}x)" for taken in times.values()]
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    return [f"{taken:,.{int(taken < 100)}f} ({times[PEER] / taken:.1f}x)" for taken in times.values()]
+
+
+def compare(env_ids: Sequence[str], seconds: float = 0.2) -> None:
+    ids = [PEER, *env_ids]
+    makers = [single_steps, single_resets, *(partial(vector_steps, size=size) for size in VECTOR_SIZES)]
+    columns = [cells({env_id: make(env_id) for env_id in ids}, seconds) for make in makers]
+    print(f"\nCPU nanoseconds per env step or reset (speed against {PEER}), Gymnasium {gym.__version__}")
+    heading("Env", "`gym.make`, step", "reset", *(f"`make_vec`, {size:,}" for size in VECTOR_SIZES))
+    for line in zip(ids, *columns, strict=True):
+        row(*line)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("ids", nargs="*", default=["TargetGame-v0", "Forager-v0", "Dots-v0"])
     parser.add_argument("--seconds", type=float, default=0.5, help="the least time for each cell")
-    parser.add_argument("--sizes", type=int, nargs="*", default=VECTOR_SIZES, help="of the vector envs")
     arguments = parser.parse_args()
-    ids = [PEER, *arguments.ids]
-    print(f"CPU nanoseconds per env step or reset (speed against {PEER}), Gymnasium {gym.__version__}\n")
-    print(f"| | {' | '.join(ids)} |\n|{'---|' * (len(ids) + 1)}")
-    report("`gym.make`, step", {env_id: single_steps(env_id) for env_id in ids}, arguments.seconds)
-    report("`gym.make`, reset", {env_id: single_resets(env_id) for env_id in ids}, arguments.seconds)
-    for size in arguments.sizes:
-        plays = {env_id: vector_steps(env_id, size) for env_id in ids}
-        report(f"`gym.make_vec`, {size:,}", plays, arguments.seconds)
+    compare(arguments.ids, arguments.seconds)
 
 
 if __name__ == "__main__":

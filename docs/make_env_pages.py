@@ -83,7 +83,7 @@ def description(source: EnvSource) -> str:
 
 
 def as_typed(value: Any) -> str:
-    return json.dumps(value) if isinstance(value, str) else repr(value)
+    return json.dumps(value) if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
 def scores(source: EnvSource) -> str:

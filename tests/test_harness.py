@@ -2,6 +2,7 @@
 
 import os
 import random
+import threading
 import time
 
 import gymnasium as gym
@@ -197,6 +198,19 @@ def test_a_failing_env_is_named_and_the_work_is_kept(tmp_path, trouble, message,
         evoarena.train(Toy, resume=tmp_path, generations=12, workers=1, report=False).summary["generations"]
         == 12
     )
+
+
+def test_a_hung_env_that_wakes_up_leaves_the_global_stream_alone():
+    wake, threads = threading.Event(), set(threading.enumerate())
+    with pytest.raises(EnvError, match="hangs"):
+        quick_run(
+            lambda: Toy(trouble=lambda env: env.steps == 5 and wake.wait()), settings={"hang_seconds": 0.1}
+        )
+    before = random.getstate()
+    wake.set()
+    for thread in set(threading.enumerate()) - threads:
+        thread.join()
+    assert random.getstate() == before
 
 
 def test_a_worker_that_dies_is_replaced(tmp_path):

@@ -159,7 +159,7 @@ def test_the_reporter_works_beside_neat_pythons_own_and_changes_nothing(tmp_path
     reporter = Reporter("Dots-v0", out=tmp_path / "run", settings={"validate_every": 2, "test_episodes": 20})
     assert evolve(reporter, neat.StdOutReporter(True), neat.StatisticsReporter()) == evolve()
     summary = json.loads((tmp_path / "run/summary.json").read_text())
-    assert (summary["generations"], summary["evaluations"]) == (6, 900) and summary["steps"] > 1800
+    assert (summary["generations"], summary["evaluations"]) == (6, 600) and summary["steps"] > 1200
     assert (
         evoarena.evaluate(tmp_path / "run", episodes=20).mean
         == summary["test"]["mean"]

@@ -234,8 +234,8 @@ def test_bad_input_is_named(copied, tmp_path):
         write_report(copied)
 
 
-def test_watch_writes_a_gif_with_every_step(dots, tmp_path):
-    watch(dots.folder, gif=tmp_path / "dots.gif", env_args={"max_episode_steps": 6})
+def test_watch_writes_a_gif_with_every_step(tmp_path):
+    watch("zoo:Dots-v0/neat", gif=tmp_path / "dots.gif", env_args={"max_episode_steps": 6})
     with Image.open(tmp_path / "dots.gif") as gif:
         assert gif.n_frames == 7
 

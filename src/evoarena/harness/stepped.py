@@ -42,7 +42,7 @@ class SteppedArena(Arena):
         self._envs: dict[str, list[Any]] = {}
         self._requests: queue.SimpleQueue[Any] | None = None
         self._progress = 0
-        self._abandoned = False
+        self._abandoned = threading.Event()
         # Other people's envs may keep state in globals, so only these are known to be safe side by side.
         self._self_contained = source.is_gymnasiums_own or source.task is not None
 
@@ -51,12 +51,14 @@ class SteppedArena(Arena):
             self._requests.put(None)
             self._requests = None
         envs, self._envs = self._envs, {}
-        if not self._abandoned:
+        if not self._abandoned.is_set():
             for env in (env for listed in envs.values() for env in listed):
                 env.close()
 
     def play(self, match: Match) -> Episodes:
-        self._abandoned = False
+        self._abandoned = (
+            threading.Event()
+        )  # a new one, so that an earlier play that wakes up stays abandoned
         with nullcontext() if self._self_contained else _global_streams_kept():
             return self._play(match) if self._hang_seconds is None else self._watch(match, self._hang_seconds)
 
@@ -81,7 +83,7 @@ class SteppedArena(Arena):
                 with suppress(TimeoutError):
                     result.exception(_LOOK_EVERY_SECONDS)
         except BaseException:
-            self._abandoned = True
+            self._abandoned.set()
             self.close()
             raise
         return result.result()
@@ -96,11 +98,11 @@ class SteppedArena(Arena):
         envs += [self.source.make_bare(match.split) for _ in range(lanes - len(envs))]
         observations: list[Any] = [None] * lanes
         playing: dict[int, _Episode] = {}
-        name, step_limit = self.source.name, self.source.step_limit
+        name, step_limit, abandoned = self.source.name, self.source.step_limit, self._abandoned
 
         def start_next(lane: int) -> None:
             playing.pop(lane, None)
-            for genome, episode in waiting:
+            for genome, episode in () if abandoned.is_set() else waiting:
                 seed = int(match.seeds[episode])
                 if not self._self_contained:
                     random.seed(seed)
@@ -115,7 +117,7 @@ class SteppedArena(Arena):
 
         for lane in range(lanes):
             start_next(lane)
-        while playing and not self._abandoned:
+        while playing and not abandoned.is_set():
             self._progress += 1
             actions = players.act(observations)
             ended = []
