@@ -10,9 +10,8 @@ def drawn_level(seed: int) -> list[list[float]]:
     """Three to ten walls that leave a way 60 wide, and from 1,700 to 3,000 long; the direct one is 1,105."""
     rng = np.random.default_rng(seed)
     while True:
-        walls = np.concatenate(
-            [rng.choice([_stroke, _barrier, _barrier, _pocket])(rng) for _ in range(rng.integers(3, 6))]
-        )
+        kinds = [_stroke, _barrier, _barrier, _pocket]
+        walls = np.concatenate([rng.choice(kinds)(rng) for _ in range(rng.integers(3, 6))])
         walls = walls.clip(0, [WIDTH, HEIGHT] * 2).round()
         walls = walls[(walls[:, :2] != walls[:, 2:]).any(axis=1)]
         if 3 <= len(walls) <= 10 and 1700 < _way_length(walls) <= LONGEST_WAY:

@@ -57,5 +57,21 @@ def test_mutations_have_their_rate_and_shrink():
     assert [step[step != 0].std() for step in (steps[0], steps[-1])] == pytest.approx([0.5, 0.05], rel=0.05)
 
 
+def test_a_restart_brings_new_genomes_and_full_steps():
+    settings = {"mutation_rate": 1, "shrink_to": 0.01, "shrink_generations": 4, "restart_every": 5}
+    climber, spreads = optimizer_class("hill")(REAL, 1000, 0, settings), []
+    for _ in range(6):
+        climber.tell(np.zeros(1000))
+        spreads.append(climber.ask().std(axis=0).mean())
+    assert spreads == pytest.approx([0.1, 0.0316, 0.01, 0.00316, 1, 0.1], rel=0.05)
+
+
+def test_the_spread_of_a_gene_that_matters_narrows():
+    strategy = optimizer_class("es")(REAL, 100, 0, {"sigma_rate": 0.5, "start": "zeros"})
+    for _ in range(100):
+        strategy.tell(-abs(strategy.ask()[:, 0]))
+    assert strategy.spreads[0] < 0.1 and strategy.spreads[1:].min() > 0.4
+
+
 def test_equal_scores_share_a_rank():
     assert centred_ranks(np.array([5, 1, 1, 9, 7])).tolist() == [0, -0.375, -0.375, 0.5, 0.25]

@@ -17,7 +17,7 @@ import evoarena
 from evoarena.runs.folder import RunFolder
 
 CASES = {
-    "table-ga": {"env": "Forager-v0", "agent": "table"},
+    "table-ga": {"env": "Forager-v0", "agent": "table", "settings": {"restart_every": 10}},
     "table-hill": {"env": "Robby-v0", "agent": "table", "optimizer": "hill"},
     "mlp-es": {"env": "TargetGame-v0", "optimizer": "es"},
     "mlp-cma": {"env": "CatMouse-v0", "optimizer": "cma"},

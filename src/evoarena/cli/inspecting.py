@@ -15,7 +15,7 @@ def list_all() -> None:
     from evoarena.envs import TASK_IDS
     from evoarena.harness.source import EnvSource
     from evoarena.optimizers import OPTIMIZERS
-    from evoarena.runs.champions import zoo
+    from evoarena.runs.champions import zoo_contents
     from evoarena.training.tuning import tuned
 
     print("Tasks (any other Gymnasium id works too):")
@@ -30,7 +30,9 @@ def list_all() -> None:
         )
     print(f"Agents: {', '.join(AGENTS)}")
     print(f"Optimizers: {', '.join(OPTIMIZERS)}")
-    print("Ready-made champions:", *zoo(), sep="\n  ")
+    print("Ready-made champions, their test scores, and the commands that made them:")
+    for name, entry in zoo_contents().items():
+        print(f"  {name:<24}{entry['score']:>8,.6g}  {entry['command']}")
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """The hill climber and the genetic algorithm, for real and discrete genes."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -39,6 +40,9 @@ class MutationSettings(ShrinkingSettings):
         "nudge", description="Add normal noise to a real gene, or draw it anew. Choices are always drawn anew"
     )
     sigma: float = Field(0.1, ge=0, le=1e6, description="The size of a nudge")
+    restart_every: int | None = Field(
+        None, ge=1, description="Generations after which a new population starts. The champion stays"
+    )
 
 
 class Breeder(Optimizer):
@@ -67,7 +71,12 @@ class Breeder(Optimizer):
 
     def breed(self, survivors: np.ndarray, couples: np.ndarray, cuts: np.ndarray) -> None:
         """Replace the population with the survivors, and a mutated child of each couple."""
-        shrinkage, size, young = self.settings.shrinkage(self.generation), self.space.size, self._spare
+        lifetime = self.settings.restart_every or math.inf
+        shrinkage, size, young = (
+            self.settings.shrinkage(self.generation % lifetime),
+            self.space.size,
+            self._spare,
+        )
         scale = self._scale * np.float32(self.settings.sigma * shrinkage) if self._nudges else self._scale
         rate = np.float32(self.settings.mutation_rate * (1 if self._nudges else shrinkage))
         offsets = self.random(5).integers(len(self._coins) - size, size=(len(couples), 2))
@@ -79,6 +88,8 @@ class Breeder(Optimizer):
             np.clip(young, self.space.low, self.space.high, out=young)
         self.genomes, self._spare = young, self.genomes
         self.generation += 1
+        if self.generation % lifetime == 0:
+            self.genomes = self.first_genomes(self.population)
 
     def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)

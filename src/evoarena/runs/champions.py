@@ -120,6 +120,11 @@ def zoo() -> dict[str, Path]:
     return {f"zoo:{path.parent.name}/{path.stem}": path for path in sorted(ZOO.glob("*/*.json"))}
 
 
+def zoo_contents() -> dict[str, Any]:
+    """By name, the `command` that made each champion, and its test `score` on so many `episodes`."""
+    return stored.read_json(ZOO / "contents.json", "zoo")
+
+
 def champion_path(name: str, role: str | None = None) -> Path:
     if name.startswith("zoo:"):
         if name not in zoo():

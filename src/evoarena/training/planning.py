@@ -28,10 +28,13 @@ FREE_ON_RESUME = {*_BUDGETS, "stop_when_solved", "hang_seconds", "checkpoint_sec
 
 def new_plan(request: Request, say: Say) -> tuple[Plan, EnvSource]:
     source = EnvSource(request.env or ("Dataset-v0" if request.data else DEFAULT_ENV), _env_args(request))
-    coevolve = request.coevolve or tuning.tuned(source, preset=request.preset).get("coevolve", False)
+    preset = tuning.preset_table(source, request.preset) if request.preset else {}
+    if "env_args" in preset:
+        source = source.with_args(**preset["env_args"] | source.args)
+    coevolve = request.coevolve or preset.get("coevolve", False)
 
     def tuned(**chosen: str) -> dict[str, Any]:
-        return tuning.tuned(source, preset=request.preset, coevolve=coevolve, **chosen)
+        return tuning.tuned(source, preset=request.preset, **chosen)
 
     if request.neat_config and request.agent not in (None, "neat"):
         raise UserError(f"A NEAT config is for the agent neat, not {request.agent}.")

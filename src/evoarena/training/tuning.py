@@ -18,30 +18,16 @@ def _tables() -> dict[str, Any]:
 
 
 def tuned(
-    source: EnvSource,
-    *,
-    agent: str = "",
-    optimizer: str = "",
-    preset: str | None = None,
-    coevolve: bool = False,
+    source: EnvSource, *, agent: str = "", optimizer: str = "", preset: str | None = None
 ) -> dict[str, Any]:
     """All values that apply. Later scopes win, and within a scope the more specific table."""
     tables = _tables()
     own = tables.get(source.name, {})
     scopes = [tables["any"], tables["compiled" if source.task else "stepped"], own]
     scopes += [case for case in own.get("when", []) if _holds(case["env_args"], source)]
-    scopes += [own.get("coevolve", {})] if coevolve else []
     if preset is not None:
-        if preset not in PRESETS:
-            raise unknown("preset", preset, PRESETS)
-        if preset not in own:
-            having = ", ".join(name for name, table in tables.items() if preset in table)
-            raise UserError(f"{source.name} has no {preset} preset. These have one: {having}.")
-        scopes = [
-            *scopes[:2],
-            {key: value for key, value in own.items() if key.endswith("_episodes")},
-            own[preset],
-        ]
+        sets = {key: value for key, value in own.items() if key.endswith("_episodes")}
+        scopes = [*scopes[:2], sets, preset_table(source, preset)]
     values: dict[str, Any] = {}
     for scope in scopes:
         for_agent = scope.get(agent, {})
@@ -52,13 +38,19 @@ def tuned(
     return values
 
 
+def preset_table(source: EnvSource, preset: str) -> dict[str, Any]:
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    if preset not in _tables().get(source.name, {}):
+        having = ", ".join(name for name, table in _tables().items() if preset in table)
+        raise UserError(f"{source.name} has no {preset} preset. These have one: {having}.")
+    return _tables()[source.name][preset]
+
+
 def _holds(wanted: dict[str, Any], source: EnvSource) -> bool:
     """A condition names an argument of the env, or an attribute of the task such as `nothing_held_out`."""
     actual = vars(source.task) | dict(source.task.arguments) if source.task else source.args
-    return all(
-        (not isinstance(actual.get(key), str)) if value == "*list*" else actual.get(key) == value
-        for key, value in wanted.items()
-    )
+    return all(actual.get(key) == value for key, value in wanted.items())
 
 
 def neat_config_path(name: str) -> Path:
