@@ -7,6 +7,7 @@ Training cells give millions of live steps per second on all cores, and the shar
 
 import argparse
 import contextlib
+import io
 import time
 from collections.abc import Callable
 from typing import Any
@@ -66,7 +67,10 @@ def champion_cells(env_id: str, agent: str) -> list[str]:
 
 def plugin_cell(env_id: str) -> str:
     path = tuning.neat_config_path(tuning.tuned(EnvSource(env_id), agent="neat")["neat_config"])
-    with contextlib.redirect_stdout(None), Evaluator(env_id, env_args=ENV_ARGS.get(env_id)) as evaluator:
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        Evaluator(env_id, env_args=ENV_ARGS.get(env_id)) as evaluator,
+    ):
         population = neat.Population(load_config(path, env_id), seed=0)
 
         def generation() -> int:

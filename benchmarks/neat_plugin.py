@@ -8,6 +8,7 @@ which is quicker than the pure-Python ones that it would otherwise have. Both si
 
 import argparse
 import contextlib
+import io
 import itertools
 import os
 import tempfile
@@ -84,7 +85,7 @@ def main() -> None:
     options = parser.parse_args()
     heading("Env", "Population", "Generations", "Usual script", "Plugin", "Ratio")
     for population, env_id in itertools.product(options.populations, options.ids):
-        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(None):
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
             tuned = tuning.neat_config_path(tuning.tuned(EnvSource(env_id), agent="neat")["neat_config"])
             load_config(tuned, env_id, settings={"pop_size": population}).save(
                 path := Path(folder, "neat.cfg")

@@ -8,30 +8,43 @@ import numpy as np
 from pydantic import Field
 
 from evoarena.errors import UserError
-from evoarena.kernels.compiling import compiled
+from evoarena.kernels.compiling import compiled, kernel
 from evoarena.optimizers.optimizer import Optimizer, ShrinkingSettings
+
+_EACH_BYTE = np.uint64(0x0101010101010101)
+
+
+@kernel
+def _mark_fathers_genes(cuts: np.ndarray, marks: np.ndarray) -> None:
+    """1 where an odd number of cuts has been passed. A product adds up eight marks at a time."""
+    words, passed = marks.view(np.uint64), np.uint64(0)
+    words[:] = 0
+    for cut in cuts:
+        marks[cut] ^= 1
+    for index in range(len(words)):
+        words[index] = ((words[index] + passed) * _EACH_BYTE) & _EACH_BYTE
+        passed = words[index] >> np.uint64(56)
 
 
 @compiled
 def _breed(
-    parents: np.ndarray, couples: np.ndarray, cuts: np.ndarray, offsets: np.ndarray, coins: np.ndarray,
-    rate: float, changes: np.ndarray, kept: Any, scale: np.ndarray, shift: np.ndarray, children: np.ndarray,
+    parents: np.ndarray, couples: np.ndarray, cuts: np.ndarray, fathers: np.ndarray, offsets: np.ndarray,
+    coins: np.ndarray, rate: float, changes: np.ndarray, kept: Any, scale: np.ndarray, shift: np.ndarray,
+    children: np.ndarray,
 ) -> None:  # fmt: skip
-    """A child takes its genes from each parent in turn, changing at its `cuts`, the last of which is the end.
+    """A child takes its genes from each parent in turn, changing at its `cuts`.
 
     Where its coin is below `rate`, a gene then becomes `kept * gene + scale * change + shift`.
     """
     for child in range(len(children)):
-        genes, start = children[child], 0
-        for turn in range(cuts.shape[1]):
-            parent = parents[couples[child, turn % 2]]
-            for gene in range(np.uint64(start), np.uint64(cuts[child, turn])):
-                genes[gene] = parent[gene]
-            start = cuts[child, turn]
+        genes, mother, father = children[child], parents[couples[child, 0]], parents[couples[child, 1]]
+        _mark_fathers_genes(cuts[child], fathers)
         own_coins, own_changes = coins[offsets[child, 0] :], changes[offsets[child, 1] :]
         for gene in range(len(genes)):
-            mutated = kept * genes[gene] + scale[gene] * own_changes[gene] + shift[gene]
-            genes[gene] = mutated if own_coins[gene] < rate else genes[gene]
+            hers, his = mother[gene], father[gene]
+            inherited = his if fathers[gene] else hers
+            mutated = kept * inherited + scale[gene] * own_changes[gene] + shift[gene]
+            genes[gene] = mutated if own_coins[gene] < rate else inherited
 
 
 class MutationSettings(ShrinkingSettings):
@@ -80,10 +93,10 @@ class Breeder(Optimizer):
         scale = self._scale * np.float32(self.settings.sigma * shrinkage) if self._nudges else self._scale
         rate = np.float32(self.settings.mutation_rate * (1 if self._nudges else shrinkage))
         offsets = self.random(5).integers(len(self._coins) - size, size=(len(couples), 2))
-        cuts = np.column_stack([cuts, np.full(len(couples), size)])
         young[: len(survivors)] = self.genomes[survivors]
         change = self._changes, self.space.dtype(self._nudges), scale, self._shift
-        _breed(self.genomes, couples, cuts, offsets, self._coins, rate, *change, young[len(survivors) :])
+        crossover = couples, cuts, np.empty(8 * (size // 8 + 1), np.uint8)
+        _breed(self.genomes, *crossover, offsets, self._coins, rate, *change, young[len(survivors) :])
         if self._nudges and np.isfinite(self.space.low).any():
             np.clip(young, self.space.low, self.space.high, out=young)
         self.genomes, self._spare = young, self.genomes
@@ -127,5 +140,5 @@ class GeneticAlgorithm(Breeder):
         couples = ranked[random.integers(parents, size=(settings.tournament, children, 2)).min(axis=0)]
         alone = random.random(children) >= settings.crossover_rate
         couples[alone, 1] = couples[alone, 0]
-        cuts = np.sort(random.integers(self.space.size + 1, size=(children, settings.crossover_points)))
+        cuts = random.integers(self.space.size + 1, size=(children, settings.crossover_points))
         self.breed(ranked[:elites], couples, cuts)
