@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from drawn_levels import drawn_level
-from measuring import heading, reference_data, row
+from measuring import heading, row
 
 import evoarena
 from evoarena.training.results import Run
@@ -79,10 +79,6 @@ def presets(first: int) -> None:
     arrival = {"% arrive": measure("reached"), "steps": lambda run: run.test.steps}
     over_seeds("Dots, blog", "Dots-v0", three, arrival, **blog)
     over_seeds("OneMax, blog", "OneMax-v0", twenty, {"return": mean_return}, **blog)
-    solved = {"solved": lambda run: run.summary["solved"]}
-    over_seeds("And3, blog", "And3-v0", twenty, solved, **blog)
-    for agent in "mlp", "rnn", "neat":
-        over_seeds(f"And3, {agent}", "And3-v0", twenty, solved, agent=agent)
 
 
 def chase(first: int) -> None:
@@ -96,22 +92,6 @@ def chase(first: int) -> None:
     }
     over_seeds("CatMouse, coevolved", "CatMouse-v0", range(first, first + 5), figures, coevolve=True)
     over_seeds("CatMouse, blog", "CatMouse-v0", range(first, first + 5), figures, preset="blog")
-
-
-def tables(first: int) -> None:
-    def assessed(name: str) -> dict[str, Figure]:
-        return {
-            f"{name}, {model}": lambda run, model=model: run.summary["assessment"][model][name]
-            for model in ("champion", "linear")
-        }
-
-    scores_heading()
-    five, data = range(first, first + 5), reference_data() / "data"
-    for agent in "mlp", "neat":
-        houses = {"data": data / "windsor_houses.csv", "target": "price", "agent": agent}
-        over_seeds(f"Windsor houses, {agent}", "Dataset-v0", five, assessed("r2"), **houses)
-    diabetes = {"data": data / "fann/diabetes.train", "test_data": data / "fann/diabetes.test"}
-    over_seeds("Diabetes, mlp", "Dataset-v0", five, assessed("accuracy"), **diabetes)
 
 
 def drawn(first: int) -> None:
@@ -158,7 +138,7 @@ def gymnasium(first: int) -> None:
         row(env, agent, run.summary["threshold"], score, f"{seconds:.0f}")
 
 
-GROUPS = {group.__name__: group for group in (games, presets, chase, tables, drawn, papers, gymnasium)}
+GROUPS = {group.__name__: group for group in (games, presets, chase, drawn, papers, gymnasium)}
 
 
 def main() -> None:

@@ -1,7 +1,9 @@
 """What several test files use."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +11,13 @@ from gymnasium import spaces
 
 import evoarena
 from evoarena.cli import main
+
+ROOT = Path(__file__).parent.parent
+
+
+def code_blocks(page, *languages):
+    pattern = rf"^```(?:{'|'.join(languages)})\n(.*?)^```"
+    return re.findall(pattern, (ROOT / page).read_text("utf-8"), re.M | re.S)
 
 
 def plain_loop(policy, env, seeds):

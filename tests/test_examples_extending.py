@@ -1,7 +1,6 @@
 """Tasks and agents from outside: the examples, and the code in the docs."""
 
 import importlib
-import re
 import shlex
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import command, plain_loop, quick_run, start_command
+from helpers import code_blocks, command, plain_loop, quick_run, start_command
 
 import evoarena
 from evoarena.agents import AGENTS
@@ -35,10 +34,6 @@ def outside_modules(monkeypatch):
         del AGENTS[name]
     for module in "cartpole_task", "prototype_agent", "my_task":
         sys.modules.pop(module, None)
-
-
-def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
 
 
 def test_the_cart_pole_equals_gymnasiums_transition_by_transition():
@@ -109,10 +104,10 @@ def test_a_new_process_loads_an_outside_agent_only_when_its_module_is_named(tmp_
 
 
 def test_the_code_and_commands_on_the_extending_page_work(tmp_path, monkeypatch, capsys):
-    (tmp_path / "my_task.py").write_text("\n\n".join(code_blocks("extending.md", "python")), "utf-8")
+    (tmp_path / "my_task.py").write_text("\n\n".join(code_blocks("docs/extending.md", "python")), "utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    for line in "".join(code_blocks("extending.md", "sh")).splitlines():
+    for line in "".join(code_blocks("docs/extending.md", "sh")).splitlines():
         status, printed = command(capsys, *shlex.split(line)[1:])
         assert status == 0, printed
     assert (
@@ -127,5 +122,5 @@ def test_the_code_and_commands_on_the_extending_page_work(tmp_path, monkeypatch,
 def test_the_code_on_the_integrations_page_runs(tmp_path):
     for module in "pettingzoo", "onnx", "onnxruntime":
         pytest.importorskip(module)
-    code = "\n".join([*code_blocks("integrations.md", "python"), "print(actions.shape, memory.any())"])
+    code = "\n".join([*code_blocks("docs/integrations.md", "python"), "print(actions.shape, memory.any())"])
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "(1,) True\n"
