@@ -29,7 +29,8 @@ class CmaEs(Optimizer):
         size, diagonal = self.space.size, self.settings.diagonal
         diagonal = size > _LARGEST_FULL_COVARIANCE if diagonal is None else diagonal
         if not diagonal:
-            limits.check("The genome size for a full covariance matrix", size, limits.CMA_GENES)
+            what = "Without --set diagonal=true, population times the square of the genome size"
+            limits.check(what, self.population * size**2, limits.CMA_PRODUCTS)
         # The library needs two dimensions, so a single gene gets a companion that nothing reads.
         mean = np.resize(self.first_genomes(1)[0].astype(float), max(2, size))
         strategy: Any = cmaes.SepCMA if diagonal else cmaes.CMA
@@ -40,8 +41,14 @@ class CmaEs(Optimizer):
     def ask(self) -> np.ndarray:
         if self._cma.generation and self._cma.should_stop():
             self.set_up()
-        self._cma.reseed_rng(int(self.random().integers(2**32)))
-        self._samples = np.array([self._cma.ask() for _ in range(self.population)])
+        # The library's own `ask` rebuilds the whole transform for each sample.
+        cma, noise = self._cma, self.random().standard_normal((self.population, self._cma.dim))
+        if isinstance(cma, cmaes.SepCMA):
+            steps = noise * cma._eigen_decomposition()
+        else:
+            axes, lengths = cma._eigen_decomposition()
+            steps = (noise * lengths) @ axes.T
+        self._samples = cma._mean + cma._sigma * steps
         return self._as_genomes(self._samples)
 
     def tell(self, scores: np.ndarray) -> None:

@@ -34,7 +34,7 @@ def new_plan(request: Request, say: Say) -> tuple[Plan, EnvSource]:
     coevolve = request.coevolve or preset.get("coevolve", False)
 
     def tuned(**chosen: str) -> dict[str, Any]:
-        return tuning.tuned(source, preset=request.preset, **chosen)
+        return tuning.tuned(source, preset=request.preset, coevolve=coevolve, **chosen)
 
     if request.neat_config and request.agent not in (None, "neat"):
         raise UserError(f"A NEAT config is for the agent neat, not {request.agent}.")

@@ -18,13 +18,19 @@ def _tables() -> dict[str, Any]:
 
 
 def tuned(
-    source: EnvSource, *, agent: str = "", optimizer: str = "", preset: str | None = None
+    source: EnvSource,
+    *,
+    agent: str = "",
+    optimizer: str = "",
+    preset: str | None = None,
+    coevolve: bool = False,
 ) -> dict[str, Any]:
     """All values that apply. Later scopes win, and within a scope the more specific table."""
     tables = _tables()
     own = tables.get(source.name, {})
     scopes = [tables["any"], tables["compiled" if source.task else "stepped"], own]
     scopes += [case for case in own.get("when", []) if _holds(case["env_args"], source)]
+    scopes += [own.get("coevolve", {})] if coevolve else []
     if preset is not None:
         sets = {key: value for key, value in own.items() if key.endswith("_episodes")}
         scopes = [*scopes[:2], sets, preset_table(source, preset)]
