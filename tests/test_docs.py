@@ -7,6 +7,7 @@ import shutil
 import sys
 import types
 
+import cloudpickle
 import pytest
 from helpers import ROOT, code_blocks, command
 
@@ -46,6 +47,7 @@ def test_a_pages_commands_and_code_run(page, readers_folder, capsys, monkeypatch
             status, said = command(capsys, *arguments, *["--help"] * bool(only_parsed))
             assert status == 0, f"{line}\n{said}"
     monkeypatch.setitem(sys.modules, "reader", module := types.ModuleType("reader"))
+    cloudpickle.register_pickle_by_value(module)  # as a script's or a notebook's functions are sent
     if page == "docs/tables.md" or page.startswith("docs/envs/"):
         exec("import evoarena, gymnasium as gym", vars(module))
     for block in code_blocks(page, "python"):

@@ -183,13 +183,13 @@ def test_an_env_without_a_time_limit_is_capped(capsys):
     [
         (lambda env: 1 / (env.lifetime < 500), "ZeroDivisionError in step"),
         (lambda env: np.nan if env.lifetime > 500 else 1, "NaN"),
-        (lambda env: time.sleep(30 * (env.lifetime == 500)), "hangs: a step or reset took more than 0.5 s"),
+        (lambda env: time.sleep(30 * (env.lifetime == 500)), "hangs: a step or reset took more than 4 s"),
     ],
     ids=["raises", "nan", "hangs"],
 )
 def test_a_failing_env_is_named_and_the_work_is_kept(tmp_path, trouble, message, workers):
     with pytest.raises(EnvError, match=message):
-        settings = {"hang_seconds": 0.5}
+        settings = {"hang_seconds": 4} if "hangs" in message else {}
         quick_run(
             lambda: Toy(trouble=trouble), generations=100, out=tmp_path, workers=workers, settings=settings
         )

@@ -235,8 +235,8 @@ def test_bad_input_is_named(copied, tmp_path):
 
 
 def test_watch_writes_a_gif_with_every_step(tmp_path):
-    watch("zoo:Dots-v0/neat", gif=tmp_path / "dots.gif", env_args={"max_episode_steps": 6})
-    with Image.open(tmp_path / "dots.gif") as gif:
+    watch("zoo:TargetGame-v0/neat", gif=tmp_path / "game.gif", env_args={"max_episode_steps": 6})
+    with Image.open(tmp_path / "game.gif") as gif:
         assert gif.n_frames == 7
 
 
