@@ -48,4 +48,4 @@ class Vector(Agent):
         return {"genomes": genomes, "values": self.interface.inputs}
 
     def describe(self) -> str:
-        return f"vector of {self.genome_space.size:,} genes"
+        return f"vector of {self.genome_space.size:,} gene{'s' * (self.genome_space.size > 1)}"

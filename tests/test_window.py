@@ -118,6 +118,18 @@ def test_a_wall_drawn_during_training_is_trained_on_saved_and_blocks_the_dot(use
     assert drive_north("empty") < 20 and drive_north(tmp_path / "level-1.json") > 590
 
 
+def test_a_wall_drawn_after_the_last_generation_gets_a_budget_of_its_own(user):
+    def script(shown):
+        yield from until(lambda: shown.brain_title == "The champion's brain")
+        drag(shown, (700, 600), (900, 600))
+        yield from until(lambda: shown.heading() == "the champion after 6 generations")
+
+    user(script)
+    run = evoarena.train("Dots-v0", live=True, generations=3, out=False, **SMALL)
+    assert (run.summary["generations"], run.summary["stopped_because"]) == (6, "generations")
+    assert len(run.policy.about["env_args"]["level"]) == 3
+
+
 @pytest.mark.parametrize(
     ("env", "options"),
     [

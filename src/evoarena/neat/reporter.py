@@ -82,7 +82,7 @@ class Reporter(BaseReporter):
         genes, self._unvalidated = Genes.from_genomes(population.values()), Genes.from_genomes([best_genome])
         fitnesses = np.array([genome.fitness for genome in population.values()], float)
         figures = population_figures(genes, fitnesses, np.array(list(species.species)))
-        if self._champion is None or (log.generation + 1) % self._schedule.validate_every == 0:
+        if self._champion is None or self._schedule.validates(log.generation + 1):
             figures["validation"] = self._validate(log, log.generation + 1)
         assert self._champion is not None
         log.note(len(genes), last_steps.pop(config, 0), figures | {"champion": self._champion.mean})

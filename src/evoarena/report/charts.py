@@ -136,9 +136,13 @@ def _mark_references(axes: Any, references: Mapping[str, Any]) -> None:
 
 @_styled
 def learning_curves(
-    history: History, references: Mapping[str, Any], edits: Sequence[int], side: str = ""
+    history: History,
+    references: Mapping[str, Any],
+    edits: Sequence[int],
+    side: str = "",
+    label: str = "return",
 ) -> Chart:
-    chart, axes = _over_generations("return")
+    chart, axes = _over_generations(label)
     prefix, strong = f"{side}_" * bool(side), AMBER if side == "cat" else BLUE
     _plot(axes, history, f"{prefix}mean", "training mean", FAINT, 1.2)
     _plot(axes, history, f"{prefix}best", "training best", tint(AMBER, 0.5) if side == "cat" else SKY, 1.2)

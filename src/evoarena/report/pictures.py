@@ -11,6 +11,7 @@ from PIL import Image
 
 from evoarena import stored
 from evoarena.drawing.raster import picture
+from evoarena.envs.dataset import Dataset
 from evoarena.errors import UserError
 from evoarena.harness import seeds
 from evoarena.harness.source import EnvLike, EnvSource
@@ -68,6 +69,8 @@ class Pictures:
         """Training and validation returns. In a coevolved run, those of the "cat" or the "mouse"."""
         coevolved, edits = "cat_best" in self.history, self.plan.env_edits if self.plan else []
         references = {} if coevolved or edits else self.summary.get("references", {})
+        if self.known_source and isinstance(task := self.known_source.task, Dataset):
+            return charts.learning_curves(_per_row(self.history, task), {}, edits, label="reward per row")
         return charts.learning_curves(self.history, references, edits, (side or "cat") if coevolved else "")
 
     def species(self) -> Chart:
@@ -151,3 +154,10 @@ class Pictures:
     def _require(condition: bool, otherwise: str) -> None:
         if not condition:
             raise UserError(otherwise)
+
+
+def _per_row(history: charts.History, task: Dataset) -> charts.History:
+    """A return is a sum over rows, and the training and validation sets differ in size."""
+    splits = {"best": "train", "mean": "train", "champion": "validation"}
+    rows = {column: task.for_split(split).layout()["rows_shown"] for column, split in splits.items()}
+    return {column: values / rows.get(column, 1) for column, values in history.items()}

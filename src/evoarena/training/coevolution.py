@@ -80,7 +80,7 @@ class Coevolution(Training):
             scores, centre = played.returns.mean(axis=1), side.search.centre()
             leader = genomes[scores.argmax(0, keepdims=True)] if centre is None else centre.copy()
             figures |= {f"{side.role}_best": scores.max(), f"{side.role}_mean": scores.mean()}
-            if generation == 1 or generation % schedule.validate_every == 0:
+            if schedule.validates(generation):
                 match = Match(
                     self.agent, leader, seeds.for_validation(schedule.seed, schedule.validation_episodes)
                 )

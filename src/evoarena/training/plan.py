@@ -33,13 +33,18 @@ class Schedule(Options):
     )
     early_bonus: float = Field(0, description="In training, a reward at step 0 counts this share more")
     novelty: bool = Field(False, description="Search for new final positions until a candidate succeeds")
-    validate_every: int = Field(10, ge=1, description="Generations between validations")
+    validate_every: int = Field(10, ge=1, description="Generations between validations; fewer at first")
     validation_episodes: int = Field(
         1000, ge=1, le=limits.EPISODES, description="Episodes that pick the champion"
     )
     test_episodes: int = Field(1000, ge=1, le=limits.EPISODES, description="Episodes behind the final score")
     hang_seconds: float = Field(HANG_SECONDS, gt=0, le=1e6, description="The longest wait for an env's step")
     checkpoint_seconds: float = Field(10, ge=0, description="Time between checkpoints")
+
+    def validates(self, generation: int) -> bool:
+        """Progress is quickest at first, so that is followed at generations 1, 2, 3, 4, 6, 8, 12 and so on."""
+        early_gap = 1 << max(0, generation.bit_length() - 2)
+        return generation % min(self.validate_every, early_gap) == 0
 
 
 class Rivalry(Options):

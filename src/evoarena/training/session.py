@@ -31,18 +31,21 @@ _TRAINING_PER_CHECKPOINT = 50  # however large a checkpoint, it takes at most th
 class Session:
     """Use it in a `with` block, and call `run`. `stop` and `change_env` may come from another thread.
 
-    Each of `watchers` is called with every generation, on the thread that trains.
+    Each of `watchers` is called with every generation, on the thread that trains. So is `linger`, once the
+    generations are used up; if the env has been changed by the time it returns, training goes on.
     """
 
     def __init__(self, request: Request, display: Display) -> None:
         self.display = display
         self.watchers: list[Callable[[Generation], None]] = []
+        self.linger: Callable[[], None] | None = None
         self._stop_reason: str | None = None
         self._env_changes: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         with ExitStack() as stack:
             self._open(request, stack)
             self._stack = stack.pop_all()
         self._next_checkpoint = time.monotonic() + self.plan.schedule.checkpoint_seconds
+        self._generations_per_env = self.plan.schedule.generations
 
     def _open(self, request: Request, stack: ExitStack) -> None:
         """Nothing is written until everything has been checked."""
@@ -89,8 +92,12 @@ class Session:
         self._stop_reason = reason
 
     def change_env(self, **env_args: Any) -> None:
-        """Go on from the next generation with other env arguments."""
+        """Go on from the next generation with other env arguments, and a whole budget of generations."""
         self._env_changes.put(env_args)
+
+    @property
+    def env_will_change(self) -> bool:
+        return not self._env_changes.empty()
 
     def run(self) -> Run:
         training, log = self.training, self.log
@@ -133,7 +140,13 @@ class Session:
         training, log = self.training, self.log
         while True:
             self._apply_env_changes()
-            if reason := self._reason_to_stop():
+            reason = self._reason_to_stop()
+            if reason == "generations" and self.linger:
+                self._checkpoint()
+                self.linger()
+                if self.env_will_change:
+                    continue
+            if reason:
                 return reason
             with interruption.welcome():
                 played = training.play(log.generation + 1)
@@ -160,7 +173,7 @@ class Session:
 
     def _apply_env_changes(self) -> None:
         changes: dict[str, Any] = {}
-        while not self._env_changes.empty():
+        while self.env_will_change:
             changes |= self._env_changes.get()
         if changes and isinstance(self.training, Trainer):
             self.training.move_to(self.training.source.with_args(**changes))
@@ -169,6 +182,8 @@ class Session:
                 "env_edits": [*self.plan.env_edits, self.log.generation],
             }
             self.log.plan = self.plan.model_copy(update=edited)
+            if self._generations_per_env:
+                self.log.plan = self.plan.with_budget(self.log.generation + self._generations_per_env)
             if self.log.folder:
                 self.plan.write(self.log.folder.path)
             self._checkpoint()

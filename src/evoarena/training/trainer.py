@@ -139,7 +139,7 @@ class Trainer(Training):
         figures = population_figures(genomes, returns, species)
 
         best, champion, challengers = genomes[scores.argmax(0, keepdims=True)], self.champion, []
-        if champion is None or generation % schedule.validate_every == 0:
+        if champion is None or schedule.validates(generation):
             challengers = self._challengers(best)
         if self.judge.nothing_held_out and not (champion and champion.solved):
             # Here training episodes show what validation would, so a solver need not wait its turn.

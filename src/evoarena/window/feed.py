@@ -3,11 +3,12 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoarena.policy import Policy
 from evoarena.report.episodes import Cast
 from evoarena.training.results import Run
 from evoarena.training.session import Session
@@ -33,6 +34,8 @@ class Feed:
         self.session = session
         self.latest: Snapshot | None = None
         self.run: Run | None = None
+        self.champions: Mapping[str, Policy] = {}  # while training is over, or waits for an edit
+        self._released = False
         self.error: BaseException | None = None
         self._paused, self._paced, self._shown = False, paced, 0
         self._gate = threading.Condition()
@@ -61,6 +64,7 @@ class Feed:
         with self._whole:
             try:
                 self.run = self.session.run()
+                self.champions = self.run.champions
             except BaseException as error:  # the main thread raises it
                 self.error = error
 
@@ -84,7 +88,7 @@ class Feed:
     def interrupt(self) -> None:
         """What Ctrl-C does to a run on the main thread. Signals do not reach this one."""
         self.session.stop("interrupted")
-        self.hold(paused=False, paced=False)
+        self.release()
         self.thread.join(_SECONDS_TO_END_A_GENERATION)
         with self._whole:
             if self._save:
@@ -96,6 +100,17 @@ class Feed:
         with self._gate:
             self._paused, self._paced, self._shown = paused, paced, shown
             self._gate.notify()
+
+    def release(self) -> None:
+        """The window is gone, so nothing waits for it any longer."""
+        self._released = True
+        self.hold(paused=False, paced=False)
+
+    def wait_for_edit(self) -> None:
+        self.champions = self.session.training.champions()
+        with self._gate:
+            self._gate.wait_for(lambda: self._released or self.session.env_will_change)
+        self.champions = {}
 
     def _watch(self, played: Generation) -> None:
         generation = self.session.log.generation + 1

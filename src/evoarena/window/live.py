@@ -13,6 +13,7 @@ from evoarena.drawing import Canvas
 from evoarena.drawing.colours import FAINT, GREEN, SKY, series, tint
 from evoarena.drawing.screen import pygame
 from evoarena.drawing.words import number
+from evoarena.envs.dots import Dots
 from evoarena.envs.dots_levels import Walls
 from evoarena.report.episodes import Cast, TaskStage, open_stage
 from evoarena.training.interruption import Interruption
@@ -33,6 +34,8 @@ def train_live(session: Session, paced: bool) -> Run:
     """Train on a thread, and show it on this one: some systems allow windows on no other."""
     feed = Feed(session, paced)
     with Interruption() as interruption:
+        if isinstance(session.training.source.task, Dots):
+            session.linger = feed.wait_for_edit  # a run is over before anyone has drawn a wall
         feed.thread.start()
         try:
             window = LiveWindow(feed, paced, interruption)
@@ -41,7 +44,7 @@ def train_live(session: Session, paced: bool) -> Run:
             session.stop("interrupted" if interruption.signal else "closed")
         except Exception as error:
             session.display.say(f"The window failed, and training goes on without it: {error!r}")
-        feed.hold(paused=False, paced=False)
+        feed.release()
         while feed.thread.is_alive() and not interruption.signal:
             feed.thread.join(0.05)
         if interruption.signal:
@@ -88,9 +91,11 @@ class LiveWindow(EditingWindow):
         if self._interruption.signal or feed.error:
             self.is_open = False
             return
-        if feed.run and self._frames_left is None:
+        if not (champions := feed.champions):
+            self._frames_left, self.brain_title = None, LiveWindow.brain_title
+        elif self._frames_left is None:
             self._frames_left = _SECONDS_BEFORE_CLOSING * FRAMES_PER_SECOND
-            self._show_champion(feed.run)
+            self._show_champion(Cast.of(*champions.values()))
         super().frame()
         feed.hold(self.paused, self.paced, self._shown_generation)
         if self._frames_left is not None and not self._touched:
@@ -105,11 +110,10 @@ class LiveWindow(EditingWindow):
         self.showing = snapshot
         self.begin(snapshot.cast, snapshot.seed)
 
-    def _show_champion(self, run: Run) -> None:
-        cast, last = Cast.of(*run.champions.values()), self._feed.latest
-        self.brain_title = "The champion's brain"
+    def _show_champion(self, cast: Cast) -> None:
+        last, self.brain_title = self._feed.latest, "The champion's brain"
         if last is None or not isinstance(self.stage, TaskStage):
-            self._show(Snapshot(run.summary["generations"], cast, None, 0))
+            self._show(Snapshot(self._session.log.generation, cast, None, 0))
             return
         crowd = cast._replace(genomes=cast.agent.join([cast.genomes, last.cast.genomes]))
         self._show(
@@ -159,6 +163,8 @@ class LiveWindow(EditingWindow):
         run, showing = self._feed.run, self.showing
         if run:
             return f"finished after {run.summary['generations']:,} generations · test score {number(run.test.mean)}"
+        if self._frames_left is not None:
+            return f"the champion after {self._session.log.generation:,} generations"
         if showing is None:
             return self._session.training.agent.describe()
         parts = [f"generation {showing.generation:,}"]
@@ -172,8 +178,9 @@ class LiveWindow(EditingWindow):
         if self._frames_left is None:
             return super().hint()
         if self._touched:
-            return f"Training is over; close the window to finish. {super().hint()}"
-        return f"This window closes in {math.ceil(self._frames_left / FRAMES_PER_SECOND)} s. Press a key to keep it."
+            return f"Close the window to finish. {super().hint()}"
+        seconds = math.ceil(self._frames_left / FRAMES_PER_SECOND)
+        return f"This window closes in {seconds} s, unless you use it. {super().hint()}"
 
     def buttons(self) -> list[Button]:
         own = [
