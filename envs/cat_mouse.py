@@ -1,5 +1,6 @@
 """CatMouse-v0: a chase, played from either side. `parallel_env` and `env` give it to PettingZoo."""
 
+import hashlib
 import os
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal
@@ -8,7 +9,6 @@ import numpy as np
 from gymnasium.spaces import Box
 from pydantic import Field
 
-import evoarena
 from evoarena.drawing import Canvas, colours
 from evoarena.envs.task import Measure, Past, Task
 from evoarena.envs.world import Rules, World
@@ -18,7 +18,8 @@ from evoarena.options import Options, checked_array
 
 ROLES = ("cat", "mouse")
 CAT, MOUSE = 0, 2  # where each one's x is in `place` and `velocity`; its y follows
-OPPONENTS = ("scripted", "still", "random", "caller")
+OTHER_PLAYER = "<other player>"  # whoever steps the env also moves the opponent
+OPPONENTS = ("scripted", "still", "random", OTHER_PLAYER)
 SCRIPTED, STILL, RANDOM, CALLER = range(4)
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
@@ -121,6 +122,7 @@ class CatMouse(Task):
     class Arguments(Options):
         role: Literal["cat", "mouse"] = Field("cat", description="The side that the agent plays")
         opponent: Any = Field("scripted", description='"scripted", "still", "random", or a champion\'s path')
+        checksums: dict[str, str] = Field({}, description="By path, the champion that a run had as opponent")
         see_velocity: bool = Field(True, description="Observe the velocities too")
         size: Positive = Field(2, description="The world's side")
         acceleration: Positive = Field(0.5, description="The largest change of velocity in a tick")
@@ -136,8 +138,31 @@ class CatMouse(Task):
             raise UserError(
                 f"The opponent {opponent!r} is not a champion's path. {nearest(opponent, OPPONENTS[:3])}"
             )
-        self.rival = evoarena.load(opponent, role=ROLES[self.arguments.role == "cat"])
-        self.rival.check_fits(self.observation_space, self.action_space)
+        self._take_on_champion(opponent)
+
+    def _take_on_champion(self, name: str | os.PathLike[str]) -> None:
+        from evoarena.runs.champions import champion_path, read_champion, role_of
+
+        role = ROLES[self.arguments.role == "cat"]
+        path = champion_path(os.fspath(name), role)
+        self.rival = read_champion(path)
+        try:
+            self.rival.check_fits(self.observation_space, self.action_space)
+        except UserError as error:
+            raise UserError(f"The opponent {name} cannot play here. {error}") from None
+        if role_of(self.rival) != role:
+            self.notes = [f"The opponent {name} plays the {role} here, but was not trained as one."]
+        known_as = os.path.abspath(name) if os.path.exists(name) else str(name)
+        checksum = hashlib.sha256(path.read_bytes()).hexdigest()
+        if self.arguments.checksums.get(known_as, checksum) != checksum:
+            raise UserError(
+                f"The opponent {name} has changed since this run, so scores would not compare. "
+                "To play it anyway, add the env argument checksums={}."
+            )
+        self._pinned = {"opponent": known_as, "checksums": {known_as: checksum}}
+
+    def pinned_arguments(self) -> dict[str, Any]:
+        return self._pinned if self.rival else {}
 
     def spaces(self) -> tuple[Box, Box]:
         return Box(-1, 1, (8 if self.arguments.see_velocity else 4,)), Box(-1, 1, (2,))

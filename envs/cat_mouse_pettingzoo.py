@@ -8,7 +8,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from evoarena import limits
-from evoarena.envs.cat_mouse import ROLES, CatMouse
+from evoarena.envs.cat_mouse import OTHER_PLAYER, ROLES, CatMouse
 from evoarena.errors import UserError
 from evoarena.options import checked_array
 
@@ -21,7 +21,7 @@ class ParallelCatMouse(ParallelEnv):
     ) -> None:
         if chosen := {"role", "opponent"} & arguments.keys():
             raise UserError(f"In PettingZoo you play both sides, so there is no argument {chosen.pop()!r}.")
-        self._task = CatMouse(render_mode, role="cat", opponent="caller", **arguments)
+        self._task = CatMouse(render_mode, role="cat", opponent=OTHER_PLAYER, **arguments)
         ticks = gym.spec("CatMouse-v0").max_episode_steps if max_cycles is None else max_cycles
         self.max_cycles = limits.checked_count("max_cycles", ticks)
         self.render_mode = render_mode

@@ -148,6 +148,8 @@ class Worlds:
             self.rivals.reset(chosen)
 
     def _checked_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        if not isinstance(options, Mapping):
+            raise UserError(f"The options of reset must be a dict, not {type(options).__name__}.")
         for key in options.keys() - set(self.task.reset_options):
             raise unknown(f"{type(self.task).__name__} reset option", key, self.task.reset_options)
         return {key: self.task.check_option(key, value) for key, value in options.items()}

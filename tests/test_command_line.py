@@ -163,3 +163,13 @@ def test_compare_gives_each_agent_the_same_budget(tmp_path, capsys):
 def test_importing_loads_nothing_heavy():
     code = "import sys, evoarena.cli; print(sorted({'numba', 'matplotlib', 'pygame', 'neat'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_compare_scores_a_table_in_the_users_terms(tmp_path, capsys):
+    options = "--env", "Dataset-v0", "--agents", "mlp", "--steps", 3_000_000, "--seeds", 1, "--out", tmp_path
+    status, said = command(capsys, "compare", *options)
+    run = evoarena.train("Dataset-v0", settings={"steps": 3_000_000}, out=False, quiet=True)
+    for model in "champion", "linear":
+        score = f"{run.summary['assessment'][model]['r2']:.3f}"
+        assert status == 0 and score in said and score in (tmp_path / "report.html").read_text("utf-8")
+    assert "R² on the same 80 test rows" in said

@@ -237,3 +237,22 @@ def test_a_cluster_gives_the_local_champion():
             remote = quick_run(env, agent=agent, cluster=cluster.scheduler_address)
             local = quick_run(env, agent=agent)
             assert stored_genome(remote.policy) == stored_genome(local.policy) and remote.test == local.test
+
+
+def test_a_wrapped_table_is_refused_since_it_would_be_tested_on_training_rows():
+    with pytest.raises(evoarena.UserError, match="test rows"):
+        quick_run(lambda: gym.wrappers.RecordEpisodeStatistics(gym.make("Dataset-v0")))
+
+
+def test_an_opponent_is_found_from_any_folder_and_a_changed_one_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    quick_run("CatMouse-v0", coevolve=True, out="pair")
+    run = quick_run("CatMouse-v0", env_args={"opponent": "pair"}, out=tmp_path / "cat")
+    monkeypatch.chdir("pair")
+    assert evoarena.evaluate(run.folder, episodes=8) == run.test
+    quick_run("CatMouse-v0", env_args={"role": "mouse"}).policy.save("mouse/champion.json")
+    with pytest.raises(evoarena.UserError, match="has changed"):
+        evoarena.evaluate(run.folder)
+    assert evoarena.evaluate(run.folder, episodes=8, env_args={"checksums": {}}) != run.test
+    with pytest.raises(evoarena.UserError, match="trained as the cat"):
+        evoarena.load(run.folder, role="mouse")

@@ -9,7 +9,7 @@ import numpy as np
 from evoarena import limits, stored
 from evoarena.agents import AGENTS, agent_class
 from evoarena.errors import UserError
-from evoarena.evaluation import interval
+from evoarena.evaluation import Score, interval
 from evoarena.harness.source import EnvLike, EnvSource
 from evoarena.runs.folder import COMPARISON, REPORT, RunFolder
 from evoarena.training.progress import Display
@@ -79,6 +79,8 @@ def compare(
             "rows": sorted(rows, key=lambda row: -row["mean"]),
             "references": summary["references"],
         }
+        if "linear" in (assessment := summary["assessment"]):
+            comparison["table"] = _table_facts(assessment)
         display.say("\n".join(_table(comparison) + [NOTHING_HELD_OUT] * summary["nothing_held_out"]))
         if folder:
             from evoarena.report import write_comparison_page
@@ -92,8 +94,36 @@ def compare(
     return comparison
 
 
+def _table_facts(assessment: Mapping[str, Any]) -> dict[str, Any]:
+    figure, model = ("R²", "linear") if assessment["kind"] == "regression" else ("accuracy", "logistic")
+    baseline = {f"{model} regression": _in_users_terms(assessment["linear"]).to_json()}
+    return {"figure": figure, "rows": assessment["rows"], "baseline": baseline}
+
+
+def _in_users_terms(scores: Mapping[str, float]) -> Score:
+    value = scores["r2"] if "r2" in scores else scores["accuracy"]
+    return Score(value, value, value, np.array([value]))
+
+
+def yardsticks(comparison: Mapping[str, Any]) -> dict[str, Any]:
+    """The scores that stand beside the agents', by label."""
+    if "table" in comparison:
+        return comparison["table"]["baseline"]
+    return {f"{name} play": score for name, score in comparison["references"].items()}
+
+
+def scored_on(comparison: Mapping[str, Any]) -> str:
+    if "table" in comparison:
+        return f"{comparison['table']['figure']} on the same {comparison['table']['rows']:,} test rows"
+    episodes = comparison["episodes"]
+    return f"the mean return on the same {episodes:,} test episode{'s' * (episodes > 1)}"
+
+
 def _row(name: str, runs: Sequence[Run]) -> dict[str, Any]:
-    tests = [run.test for run in runs]
+    assessed = [run.summary["assessment"].get("champion") for run in runs]
+    tests = [
+        _in_users_terms(scores) if scores else run.test for run, scores in zip(runs, assessed, strict=True)
+    ]
     by_seed = np.array([test.mean for test in tests])
     mean, low, high = interval(by_seed) if len(runs) > 1 else (tests[0].mean, tests[0].low, tests[0].high)
     curves = []
@@ -110,9 +140,7 @@ def _row(name: str, runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def _table(comparison: Mapping[str, Any]) -> list[str]:
-    references = [
-        {"description": f"{name} play", **score} for name, score in comparison["references"].items()
-    ]
+    references = [{"description": label, **score} for label, score in yardsticks(comparison).items()]
     digits = min(decimals(row) for row in [*comparison["rows"], *references])
     cells = [("", "test score", "95% interval", "steps", "seconds")]
     for row in [*comparison["rows"], *references]:
@@ -125,5 +153,5 @@ def _table(comparison: Mapping[str, Any]) -> list[str]:
     return [
         "",
         *lines,
-        f"All played the same {comparison['episodes']:,} test episodes. Agents' intervals are over {over}.",
+        f"Each score is {scored_on(comparison)}. Agents' intervals are over {over}.",
     ]

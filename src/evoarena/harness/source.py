@@ -56,6 +56,11 @@ class EnvSource:
         )
         self.task: Task | None = inner if follows_rules else None
         ours = isinstance(inner, Task)
+        if ours and not follows_rules and type(inner).for_split is not Task.for_split:
+            raise UserError(
+                f"{type(inner).__name__} keeps its test rows apart by itself, which a wrapper would undo. "
+                "Give its id and env_args, or a function that makes it without wrappers."
+            )
         self.interface = Interface(
             env.observation_space,
             env.action_space,

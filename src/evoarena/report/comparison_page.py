@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evoarena.comparison import scored_on, yardsticks
 from evoarena.drawing.colours import FAINT, series
 from evoarena.report.charts import comparison_curves
 from evoarena.report.page import Figure, score_bars, write_page
@@ -11,9 +12,7 @@ from evoarena.report.page import Figure, score_bars, write_page
 
 def write_comparison_page(path: str | Path, comparison: Mapping[str, Any]) -> None:
     agents = [(row["agent"], row, series(index)) for index, row in enumerate(comparison["rows"])]
-    references = [
-        (f"{name} play", score, FAINT) for name, score in reversed(comparison["references"].items())
-    ]
+    references = [(label, score, FAINT) for label, score in reversed(yardsticks(comparison).items())]
     caption = (
         "The champion's validation return. Thick lines are means over the seeds, and thin ones single seeds."
     )
@@ -21,6 +20,7 @@ def write_comparison_page(path: str | Path, comparison: Mapping[str, Any]) -> No
         Path(path),
         "comparison.html",
         comparison=comparison,
+        scored_on=scored_on(comparison),
         bars=score_bars(agents + references),
         curves=Figure.of("curves", comparison_curves(comparison), "Learning", caption),
     )

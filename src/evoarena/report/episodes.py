@@ -12,6 +12,7 @@ from evoarena.agents.players import CompiledPlayers, Players
 from evoarena.drawing import Canvas
 from evoarena.drawing.rendering import Scenes
 from evoarena.drawing.sdl import quiet_start
+from evoarena.envs.cat_mouse import OTHER_PLAYER
 from evoarena.envs.worlds import Worlds
 from evoarena.errors import UserError
 from evoarena.harness.source import EnvSource, blamed_on
@@ -130,7 +131,7 @@ class TaskStage(Stage):
     def _reset(self, cast: Cast | None, seed: int) -> Any:
         count, task = len(cast.genomes) if cast else 1, self.task
         if cast and cast.rival:
-            task = self.source.with_args(opponent="caller").task  # type: ignore[assignment]
+            task = self.source.with_args(opponent=OTHER_PLAYER).task  # type: ignore[assignment]
             task.rival = cast.rival
         self.worlds = Worlds(task, count)
         self.worlds.begin(np.full(count, seed, np.uint64))

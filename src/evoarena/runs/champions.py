@@ -97,6 +97,8 @@ def load(
     if isinstance(env, str):
         import_module_of(env)
     policy = read_champion(champion_path(text, role), config)
+    if role and role_of(policy) not in (role, None):
+        raise UserError(f"{text} was trained as the {role_of(policy)}, not as the {role}.")
     if env is not None:
         interface = source_of(policy, env, env_args).interface
         policy.check_fits(interface.observation_space, interface.action_space)
@@ -110,10 +112,17 @@ def load_sides(name: str, env: EnvLike | None, env_args: Mapping[str, Any]) -> d
         if os.path.exists(Path(name, CHAMPION))
         else [role for role in SIDES if os.path.exists(Path(name, role, CHAMPION))]
     )
+    sides = [side for side in sides if side == env_args.get("role")] or sides
     policies = {side: load(name, env, env_args=env_args, role=side) for side in sides or [""]}
     if not all(isinstance(policy, Policy) for policy in policies.values()):
         raise UserError(f"{name} is a reference policy, and this needs a champion.")
     return policies
+
+
+def role_of(policy: Policy) -> str | None:
+    """The side that it was trained for, in a task that has sides."""
+    has_sides = _bare(policy.about.get("env") or "").startswith("CatMouse-")
+    return policy.about.get("env_args", {}).get("role", SIDES[0]) if has_sides else None
 
 
 def zoo() -> dict[str, Path]:
@@ -139,7 +148,9 @@ def champion_path(name: str, role: str | None = None) -> Path:
         if candidate.exists():
             return candidate
     sides = " or ".join(str(side.parent) for side in sorted(path.glob(f"*/{CHAMPION}")))
-    raise UserError(f"{path} holds no {CHAMPION}." + (f" Name one of {sides}." if sides else ""))
+    raise UserError(
+        f"{path} holds no {CHAMPION}." + (f" Name one of {sides}, or give load a role." if sides else "")
+    )
 
 
 def about(source: EnvSource) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from evoarena.agents import agent_class
 from evoarena.agents.agent import Agent, Genomes
-from evoarena.envs.cat_mouse import ROLES, CatMouse
+from evoarena.envs.cat_mouse import OTHER_PLAYER, ROLES, CatMouse
 from evoarena.errors import UserError
 from evoarena.harness import seeds
 from evoarena.harness.arena import Match, Rivals
@@ -35,7 +35,7 @@ class _Side:
         )
         self.arenas = {
             opponent: open_arena(source.with_args(role=role, opponent=opponent))
-            for opponent in ("caller", "random", "still", "scripted")
+            for opponent in (OTHER_PLAYER, "random", "still", "scripted")
         }
         self.leader: Genomes | None = None  # the present rival, for the other side
         self.archive: list[Genomes] = []
@@ -54,7 +54,7 @@ class Coevolution(Training):
         self.source, self.schedule, self.rivalry = source, plan.schedule, plan.coevolution
         self.agent = agent_class(plan.agent)(source.interface, plan.agent_settings)
         self.sides = [_Side(role, plan, source, self.agent, open_arena) for role in ROLES]
-        self.path = self.sides[0].arenas["caller"].path
+        self.path = self.sides[0].arenas[OTHER_PLAYER].path
         self.eras: list[int] = []
         self._era_length = self.rivalry.era_generations
         self._generation = 0
@@ -103,7 +103,7 @@ class Coevolution(Training):
         episode_seeds: np.ndarray,
     ) -> Any:
         opposition = Rivals(self.agent, self.agent.join(rivals), picks)
-        return side.arenas["caller"].play(Match(self.agent, genomes, episode_seeds, rivals=opposition))
+        return side.arenas[OTHER_PLAYER].play(Match(self.agent, genomes, episode_seeds, rivals=opposition))
 
     def learn(self, played: Generation) -> None:
         for side, (scores, leader) in zip(self.sides, played.outcome, strict=True):

@@ -8,7 +8,7 @@ from evoarena.errors import UserError
 from evoarena.harness.source import EnvSource
 from evoarena.policy import Policy
 from evoarena.report.episodes import Cast
-from evoarena.runs.champions import load, read_champion, zoo
+from evoarena.runs.champions import load, read_champion, role_of, zoo
 
 
 def find_champion(source: EnvSource, named: str | Path | None) -> tuple[str, Cast]:
@@ -27,7 +27,7 @@ def find_champion(source: EnvSource, named: str | Path | None) -> tuple[str, Cas
             with suppress(UserError):
                 policy = read_champion(path)
                 policy.check_fits(*spaces)
-                if policy.about.get("env_args", {}).get("role", "cat") == role:
+                if role_of(policy) in (role, None):
                     fitting[name] = policy
     if fitting:
         best = max(fitting, key=lambda name: _merit(fitting[name], source))
