@@ -79,7 +79,8 @@ class CompiledPlayers(Players):
                 raise ValueError(f"there are {len(inputs)} of {inputs.shape[1]} numbers each")
         except (ValueError, TypeError, KeyError, IndexError) as error:
             space = agent.interface.observation_space
-            raise UserError(f"An observation does not fit the agent's space {space}: {error}.") from None
+            cause = f"it has no key {error}" if isinstance(error, KeyError) else error
+            raise UserError(f"An observation does not fit the agent's space {space}: {cause}.") from None
         if not _act.dispatcher(blocks.header_address, blocks.address, self._newcomers, inputs, self._actions):
             raise UserError("An observation holds NaN.")
         return agent.interface.unflatten(self._actions)

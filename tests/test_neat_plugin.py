@@ -215,3 +215,10 @@ def test_our_configs_load_in_plain_neat_python(path):
         neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation, path
     )
     assert config.genome_config.single_structural_mutation in (True, False)
+
+
+def test_a_reporter_with_only_an_id_picks_its_champion_on_the_runs_level():
+    population = neat.Population(load_config(GENERAL, "Dots-v0"), seed=1)
+    population.add_reporter(reporter := Reporter("Dots-v0", out=False, settings={"test_episodes": 4}))
+    population.run(Evaluator("Dots-v0", episodes=2, env_args={"level": "empty"}), 2)
+    assert reporter.champion.about["env_args"] == {"level": "empty"}

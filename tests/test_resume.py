@@ -189,3 +189,21 @@ def test_a_shared_run_imports_no_module_that_the_user_did_not_name(tmp_path, cap
     assert evoarena.load(run).act(np.zeros(4)) in (0, 1) and not (tmp_path / "ran").exists()
     assert command(capsys, "evaluate", run, "--env", "stranger:CartPole-v1", "--workers", 1)[0] == 0
     assert (tmp_path / "ran").exists()
+
+
+def test_a_finished_runs_champion_stays_until_a_resumed_one_beats_it(tmp_path):
+    finished = quick_run(Toy, generations=5, out=tmp_path, settings={"validate_every": 100})
+    champion = json.loads((tmp_path / "champion.json").read_text()) | {"validation": finished.test.mean + 99}
+    (tmp_path / "champion.json").write_text(json.dumps(champion))
+    with pytest.raises(evoarena.UserError, match="ZeroDivisionError"):
+        evoarena.train(lambda: Toy(trouble=lambda _: 1 / 0), resume=tmp_path, generations=9, workers=1)
+    assert json.loads((tmp_path / "champion.json").read_text()) == champion
+
+
+def test_a_run_without_its_checkpoint_is_not_overwritten(tmp_path):
+    quick_run("OneMax-v0", out=tmp_path)
+    (tmp_path / "checkpoint.npz").unlink()
+    before = results_in(tmp_path)
+    with pytest.raises(evoarena.UserError, match="has no checkpoint"):
+        evoarena.train(resume=tmp_path, generations=1)
+    assert results_in(tmp_path) == before

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -85,7 +85,7 @@ def evaluate(
     `reset`), a Stable-Baselines3 model, or a function. Without `env`, a champion plays the env and
     arguments that it was trained on.
     """
-    if isinstance(policy, str | Path):
+    if isinstance(policy, str | PathLike):
         policy = load(policy, env, env_args=env_args)
     source = source_of(policy, env, env_args)
     return score_on(source, policy, seeds.for_testing(episodes, seed), workers)

@@ -107,6 +107,7 @@ def _outline(space: Any, with_bounds: bool) -> list[Any]:
         outline += [
             type(leaf),
             leaf.shape,
+            leaf.dtype if with_bounds else None,
             *((low.tolist(), high.tolist()) if with_bounds or is_choice.any() else ()),
         ]
     return outline

@@ -3,23 +3,25 @@
 import importlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, RecordEpisodeStatistics, TimeLimit
 
-from evoarena import limits
+from evoarena import global_streams, limits, stored
 from evoarena.agents.interface import Interface
 from evoarena.envs.task import Task
 from evoarena.errors import EnvError, UserError, unknown
+from evoarena.harness import stored_arguments
 
 EnvLike: TypeAlias = str | Callable[..., gym.Env[Any, Any]]
 
 STEP_CAP = 1_000
 _ADDED_BY_MAKE = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
+_KEEP_REWARDS = (*_ADDED_BY_MAKE, RecordEpisodeStatistics, gym.ObservationWrapper, gym.ActionWrapper)
 
 
 class EnvSource:
@@ -29,17 +31,18 @@ class EnvSource:
         if not isinstance(env, str) and not callable(env):
             raise UserError(f"env must be a Gymnasium id or a function that makes an env, not {env!r}.")
         self.args = dict(env_args or {})
-        self.id = env if isinstance(env, str) else None
-        self._maker = _find_spec(env) if isinstance(env, str) else env
-        self.name = (
-            self._maker.id if isinstance(self._maker, EnvSpec) else getattr(env, "__name__", "the env")
-        )
+        self._maker = find_spec(env) if isinstance(env, str) else env
+        self.id: str | None = None
+        self.name = getattr(env, "__name__", "the env")
+        if isinstance(self._maker, EnvSpec):
+            self.name = self._maker.id
+            self.id = "".join([*str(env).rpartition(":")[:2], self.name])
         if "max_episode_steps" in self.args:
             limits.checked_count("max_episode_steps", self.args["max_episode_steps"])
         sample = self.make()
         self._inspect(sample)
         if self.task is None:
-            sample.close()
+            close_quietly(sample)
 
     def _inspect(self, env: gym.Env[Any, Any]) -> None:
         core, own_limit = _peeled(env)
@@ -69,10 +72,16 @@ class EnvSource:
         )
         self.measures = dict(inner.measures) if ours else {}
         spec = inner.spec
-        self.reward_threshold: float | None = spec.reward_threshold if spec else None
+        has_own_rewards = self.id or all(isinstance(layer, _KEEP_REWARDS) for layer in _layers(core))
+        self.reward_threshold: float | None = spec.reward_threshold if spec and has_own_rewards else None
+        self.keeps_statistics = any("_update_running_mean" in vars(layer) for layer in _layers(core))
+        # A function may call gym.make on an id that only this process has registered.
+        self._inner_spec = (
+            find_spec(spec.id) if self.id is None and spec and spec.id in gym.registry else None
+        )
         self.is_gymnasiums_own = type(core).__module__.startswith("gymnasium.envs.")
         if self.id is None and spec and core is inner and self.task is not None:
-            self.id, self.name, self._maker = spec.id, spec.id, _find_spec(spec.id)
+            self.id, self.name, self._maker = spec.id, spec.id, find_spec(spec.id)
             self.args = {"max_episode_steps": self.step_limit, **spec.kwargs}
         if self.task is not None and self.id is not None:
             given = self.task.arguments.model_dump(include=set(self.args)) | self.task.pinned_arguments()
@@ -85,8 +94,26 @@ class EnvSource:
             "The env argument max_episode_steps changes that."
         )
 
+    @property
+    def stored_args(self) -> dict[str, Any]:
+        """Our tasks convert their arguments from JSON's types by themselves."""
+        if self.task is not None:
+            return stored.plain(self.args)
+        return {name: stored_arguments.to_json(value) for name, value in self.args.items()}
+
+    @property
+    def _may_draw_globally(self) -> bool:
+        entry_point = getattr(self._maker, "entry_point", None)
+        return not (isinstance(entry_point, str) and entry_point.startswith(("gymnasium.envs.", "evoarena.")))
+
     def make(self, **more: Any) -> gym.Env[Any, Any]:
-        arguments = self.args | more
+        with global_streams.borrowed() if self._may_draw_globally else nullcontext():
+            return self._make(more, self._may_draw_globally)
+
+    def _make(self, more: Mapping[str, Any], seeded: bool) -> gym.Env[Any, Any]:
+        if seeded:  # an env that draws its world in __init__ has to draw the same one in every worker
+            global_streams.seed(0)
+        arguments = self.args | dict(more)
         with blamed_on(self.name, "while being made"), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*is out of date.*")
             if isinstance(self._maker, EnvSpec):
@@ -97,9 +124,9 @@ class EnvSource:
             raise UserError(f"{self.name} must return a gymnasium.Env, not {env!r}.")
         return env
 
-    def make_bare(self, split: str) -> gym.Env[Any, Any]:
+    def make_bare(self, split: str, streams_borrowed: bool) -> gym.Env[Any, Any]:
         """An env without the wrappers that `gym.make` adds. The caller applies `step_limit`."""
-        core = _peeled(self.make())[0]
+        core = _peeled(self._make({}, seeded=True) if streams_borrowed else self.make())[0]
         return core.for_split(split) if isinstance(core, Task) else core
 
     def with_args(self, **changes: Any) -> "EnvSource":
@@ -110,6 +137,8 @@ class EnvSource:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        if self._inner_spec:
+            gym.registry.setdefault(self._inner_spec.id, self._inner_spec)
         self.task = self.make().unwrapped if state["task"] else None  # type: ignore[assignment]
 
 
@@ -120,8 +149,14 @@ def blamed_on(name: str, when: str) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise EnvError(f"{name} raised {type(error).__name__} {when}: {error}") from error
+
+
+def close_quietly(env: gym.Env[Any, Any]) -> None:
+    """Many envs fail to close a window that they never opened, and that changes no result."""
+    with suppress(Exception):
+        env.close()
 
 
 def import_module_of(env_id: str) -> str:
@@ -137,7 +172,7 @@ def import_module_of(env_id: str) -> str:
     return name
 
 
-def _find_spec(env_id: str) -> EnvSpec:
+def find_spec(env_id: str) -> EnvSpec:
     name = import_module_of(env_id)
     versions = [spec for spec in gym.registry.values() if name in (spec.id, spec.id.rpartition("-v")[0])]
     if not versions:

@@ -2,21 +2,22 @@
 
 import math
 import queue
-import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from evoarena.errors import EnvError
+from evoarena import global_streams
+from evoarena.errors import EnvError, UserError
 from evoarena.harness.arena import Arena, Match
 from evoarena.harness.episodes import Episodes
-from evoarena.harness.source import EnvSource, blamed_on
+from evoarena.harness.source import EnvSource, blamed_on, close_quietly
 from evoarena.kernels import LANES
 
 _LOOK_EVERY_SECONDS = 0.25
@@ -53,13 +54,13 @@ class SteppedArena(Arena):
         envs, self._envs = self._envs, {}
         if not self._abandoned.is_set():
             for env in (env for listed in envs.values() for env in listed):
-                env.close()
+                close_quietly(env)
 
     def play(self, match: Match) -> Episodes:
         self._abandoned = (
             threading.Event()
         )  # a new one, so that an earlier play that wakes up stays abandoned
-        with nullcontext() if self._self_contained else _global_streams_kept():
+        with nullcontext() if self._self_contained else global_streams.borrowed():
             return self._play(match) if self._hang_seconds is None else self._watch(match, self._hang_seconds)
 
     def _watch(self, match: Match, hang_seconds: float) -> Episodes:
@@ -95,7 +96,8 @@ class SteppedArena(Arena):
         players = match.agent.players(match.genomes, lanes)
         waiting = product(range(len(match.genomes)), range(len(match.seeds)))
         envs = self._envs.setdefault(match.split, [])
-        envs += [self.source.make_bare(match.split) for _ in range(lanes - len(envs))]
+        make = partial(self.source.make_bare, match.split, streams_borrowed=not self._self_contained)
+        envs += [make() for _ in range(lanes - len(envs))]
         observations: list[Any] = [None] * lanes
         playing: dict[int, _Episode] = {}
         name, step_limit, abandoned = self.source.name, self.source.step_limit, self._abandoned
@@ -104,13 +106,13 @@ class SteppedArena(Arena):
             playing.pop(lane, None)
             for genome, episode in () if abandoned.is_set() else waiting:
                 seed = int(match.seeds[episode])
-                if not self._self_contained:
-                    random.seed(seed)
-                    np.random.seed(seed % 2**32)
-                elif _remembers_old_episodes(envs[lane]):
-                    envs[lane] = self.source.make_bare(match.split)
+                if self.source.keeps_statistics or _remembers_old_episodes(envs[lane]):
+                    envs[lane] = make()
+                if not self._self_contained:  # home-made envs often pass the seed on to nothing
+                    global_streams.seed(seed)
+                    envs[lane].unwrapped.np_random = np.random.default_rng(seed)
                 with blamed_on(name, f"in reset(seed={seed})"):
-                    observations[lane], _ = envs[lane].reset(seed=seed)
+                    observations[lane] = _first_observation(envs[lane].reset(seed=seed), name)
                 players.seat(lane, genome, seed)
                 playing[lane] = _Episode(envs[lane], genome, episode)
                 return
@@ -119,18 +121,27 @@ class SteppedArena(Arena):
             start_next(lane)
         while playing and not abandoned.is_set():
             self._progress += 1
-            actions = players.act(observations)
-            ended = []
+            try:
+                actions = players.act(observations)
+            except UserError as error:
+                raise EnvError(f"{name}: {error}") from None
+            ended, result = [], None
             try:
                 for lane, now in playing.items():
-                    observations[lane], reward, terminated, truncated, info = now.env.step(actions[lane])
                     now.steps += 1
-                    now.total += (reward := float(reward))
+                    result = now.env.step(actions[lane])
+                    observations[lane], reward, terminated, truncated, info = result
+                    now.total += (reward := float(reward.item() if type(reward) is np.ndarray else reward))
                     now.timed_total += reward * now.steps
                     if terminated or truncated or now.steps >= step_limit:
                         ended.append((lane, now, info))
-            except Exception:
-                with blamed_on(name, f"in step {now.steps + 1} after reset(seed={match.seeds[now.episode]})"):
+            except (Exception, SystemExit):
+                if isinstance(result, tuple) and len(result) != 5:
+                    raise EnvError(
+                        f"{name}'s step must return (observation, reward, terminated, truncated, info), "
+                        f"not {len(result)} values."
+                    ) from None
+                with blamed_on(name, f"in step {now.steps} after reset(seed={match.seeds[now.episode]})"):
                     raise
             for lane, now, info in ended:
                 if not math.isfinite(now.total):
@@ -159,12 +170,7 @@ def _serve(requests: queue.SimpleQueue[Any]) -> None:
         del result, work
 
 
-@contextmanager
-def _global_streams_kept() -> Iterator[None]:
-    """Many home-made envs draw from the global streams, so each episode seeds them. Nobody else may notice."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+def _first_observation(result: Any, name: str) -> Any:
+    if not (isinstance(result, tuple) and len(result) == 2):
+        raise EnvError(f"{name}'s reset must return (observation, info), not {repr(result)[:60]}.")
+    return result[0]

@@ -21,8 +21,8 @@ from evoarena.runs.champions import about
 from evoarena.training.progress import Display
 from evoarena.training.tuning import tuned
 
-# By config, so that a Reporter can count steps without being handed the Evaluator.
-last_steps: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+# By config, so that a Reporter can follow an Evaluator that it was not handed.
+last_evaluator: weakref.WeakKeyDictionary[Any, weakref.ref["Evaluator"]] = weakref.WeakKeyDictionary()
 
 
 def load_config(
@@ -81,7 +81,7 @@ class Evaluator:
         self.episodes = limits.checked_count(
             "episodes", usual if episodes is None else episodes, limits.EPISODES
         )
-        self.calls = self.steps = 0
+        self.calls = self.steps = self.last_steps = 0
         self.arena = open_arena(self.source, workers, cluster=cluster, hang_seconds=hang_seconds)
         self.close = weakref.finalize(self, self.arena.close)
         self._display, self._told_of_slow_path = Display(), False
@@ -105,8 +105,8 @@ class Evaluator:
             played = self.arena.play(Match(agent, genes, seeds))
         for genome, fitness in zip(listed, played.returns.mean(axis=1).tolist(), strict=True):
             genome.fitness = fitness
-        last_steps[config] = int(played.steps.sum())
-        self.steps += last_steps[config]
+        last_evaluator[config], self.last_steps = weakref.ref(self), int(played.steps.sum())
+        self.steps += self.last_steps
 
     def policy(self, genome: Any, config: Any) -> Policy:
         """`to_policy` for this evaluator's env."""

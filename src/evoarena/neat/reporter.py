@@ -8,13 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evoarena import stored
 from evoarena.agents.neat_agent import Neat
 from evoarena.agents.neat_genes import Genes
-from evoarena.errors import UserError
+from evoarena.errors import UserError, unknown
 from evoarena.harness.source import EnvLike
 from evoarena.neat.package import import_neat
-from evoarena.neat.plugin import Evaluator, last_steps
+from evoarena.neat.plugin import Evaluator, last_evaluator
 from evoarena.policy import Policy
 from evoarena.runs.folder import RunFolder
 from evoarena.training.logbook import Logbook
@@ -27,6 +26,7 @@ from evoarena.training.tuning import tuned
 
 neat = import_neat()
 BaseReporter: Any = neat.reporting.BaseReporter
+_SETTINGS = ("validate_every", "validation_episodes", "test_episodes")
 
 
 class Reporter(BaseReporter):
@@ -45,25 +45,26 @@ class Reporter(BaseReporter):
         settings: Mapping[str, Any] | None = None,
         quiet: bool = False,
     ) -> None:
-        self._evaluator = env if isinstance(env, Evaluator) else Evaluator(env, env_args=env_args)
-        self._source, self._display, self._out = self._evaluator.source, Display(quiet), out
-        usual = {
-            key: value
-            for key, value in tuned(self._source, agent="neat").items()
-            if key in Schedule.model_fields
-        }
-        own = {
-            "episodes": self._evaluator.episodes,
-            "seed": self._evaluator.seed % 2**63,
-            "generations": None,
-        }
-        self._schedule = Schedule.checked({**usual, **own, **(settings or {})}, "Reporter setting")
+        if isinstance(env, Evaluator) and env_args is not None:
+            raise UserError("A Reporter plays its Evaluator's env, so env_args belong to the Evaluator.")
+        self._settings = dict(settings or {})
+        for key in self._settings.keys() - _SETTINGS:
+            raise unknown("Reporter setting", key, _SETTINGS)
+        self._display, self._out = Display(quiet), out
+        self._takes_runs_evaluator = isinstance(env, str) and env_args is None
+        self._use(env if isinstance(env, Evaluator) else Evaluator(env, env_args=env_args))
         if out:
-            RunFolder.check_is_free(Path(out))
+            RunFolder.check_is_free(Path(out).expanduser())
         self.run: Run | None = None
         self._log: Logbook | None = None
         self._champion: Contender | None = None
         self._unvalidated: Genes | None = None
+
+    def _use(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._source = evaluator, evaluator.source
+        usual = {key: value for key, value in tuned(self._source, agent="neat").items() if key in _SETTINGS}
+        own = {"episodes": evaluator.episodes, "seed": evaluator.seed % 2**63}
+        self._schedule = Schedule.checked(usual | own | self._settings, "Reporter setting")
 
     @property
     def champion(self) -> Policy | None:
@@ -85,7 +86,10 @@ class Reporter(BaseReporter):
         if self._champion is None or self._schedule.validates(log.generation + 1):
             figures["validation"] = self._validate(log, log.generation + 1)
         assert self._champion is not None
-        log.note(len(genes), last_steps.pop(config, 0), figures | {"champion": self._champion.mean})
+        evaluator = _evaluator_of(config)
+        log.note(
+            len(genes), evaluator.last_steps if evaluator else 0, figures | {"champion": self._champion.mean}
+        )
         if log.at_milestone:
             log.keep(self._champions(), as_milestone=True)
 
@@ -116,6 +120,9 @@ class Reporter(BaseReporter):
         return self.run
 
     def _begin(self, config: Any) -> Logbook:
+        evaluator = _evaluator_of(config)
+        if self._takes_runs_evaluator and evaluator and evaluator.source.name == self._source.name:
+            self._use(evaluator)  # an id alone means the env as the run has it, with its arguments
         agent = Neat.for_config(self._source.interface, config)
         self._judge = Judge(self._evaluator.arena, agent, self._schedule)
         self._stops_on_extinction = not config.reset_on_extinction
@@ -124,7 +131,7 @@ class Reporter(BaseReporter):
             text = path.read_text()
         plan = Plan(
             env=self._source.id,
-            env_args=stored.plain(self._source.args),
+            env_args=self._source.stored_args,
             agent=agent.name,
             agent_settings=dict(agent.settings),
             optimizer=OWN_SCRIPT,
@@ -152,6 +159,10 @@ class Reporter(BaseReporter):
     def __reduce__(self) -> tuple[Any, ...]:
         # neat-python's Checkpointer pickles all reporters, and throws them away on restoring.
         return BaseReporter, ()
+
+
+def _evaluator_of(config: Any) -> Evaluator | None:
+    return last_evaluator[config]() if config in last_evaluator else None
 
 
 def _generations_left() -> tuple[int, bool] | None:

@@ -15,7 +15,7 @@ from evoarena.drawing.sdl import quiet_start
 from evoarena.envs.cat_mouse import OTHER_PLAYER
 from evoarena.envs.worlds import Worlds
 from evoarena.errors import UserError
-from evoarena.harness.source import EnvSource, blamed_on
+from evoarena.harness.source import EnvSource, blamed_on, close_quietly
 from evoarena.policy import Policy
 
 _LONGEST_SHOWN_WHOLE = 1000
@@ -167,7 +167,7 @@ class _GymnasiumStage(Stage):
         if self._env.render_mode != "rgb_array" and "rgb_array" in self._env.metadata.get("render_modes", ()):
             with suppress(UserError):  # a function that makes an env need not take a render mode
                 plain, self._env = self._env, source.make(render_mode="rgb_array")
-                plain.close()
+                close_quietly(plain)
         self.can_draw = self._env.render_mode == "rgb_array"
         self.steps_per_second = self._env.metadata.get("render_fps") or 30
 
@@ -189,4 +189,4 @@ class _GymnasiumStage(Stage):
         return canvas
 
     def close(self) -> None:
-        self._env.close()
+        close_quietly(self._env)

@@ -11,7 +11,8 @@ from evoarena.agents import agent_class
 from evoarena.agents.interface import Interface
 from evoarena.agents.stored_spaces import space_from_json, space_to_json
 from evoarena.errors import UserError, unknown
-from evoarena.harness.source import EnvLike, EnvSource, import_module_of
+from evoarena.harness import stored_arguments
+from evoarena.harness.source import EnvLike, EnvSource, find_spec, import_module_of
 from evoarena.options import Options
 from evoarena.policy import Policy
 
@@ -82,7 +83,7 @@ def load(
     With `env`, `name` may also be a table's digits, "random" or "scripted". `role` picks a side of a
     coevolved run, and `config` is a `neat.Config` with the user's own functions, if the genome needs them.
     """
-    text = os.fspath(name)
+    text = os.path.expanduser(name)
     digits = "".join(text.split())
     if (digits.isdecimal() or text in references.NAMES) and not os.path.exists(text):
         if env is None:
@@ -145,28 +146,32 @@ def champion_path(name: str, role: str | None = None) -> Path:
     if not path.is_dir():
         return path
     for candidate in path / CHAMPION, path / (role or "") / CHAMPION:
-        if candidate.exists():
+        if os.path.exists(candidate):
             return candidate
     sides = " or ".join(str(side.parent) for side in sorted(path.glob(f"*/{CHAMPION}")))
     raise UserError(
-        f"{path} holds no {CHAMPION}." + (f" Name one of {sides}, or give load a role." if sides else "")
+        f"{path} holds no {CHAMPION} that can be read."
+        + (f" Name one of {sides}, or give load a role." if sides else "")
     )
 
 
 def about(source: EnvSource) -> dict[str, Any]:
     """What a champion's file says of the env that it was trained on."""
     extras = source.task.champion_extras() if source.task else {}
-    return {"env": source.id, "env_args": stored.plain(source.args), **({"extras": extras} if extras else {})}
+    return {"env": source.id, "env_args": source.stored_args, **({"extras": extras} if extras else {})}
 
 
 def source_of(policy: Any, env: EnvLike | None, env_args: Mapping[str, Any] | None) -> EnvSource:
     """The env that the user named, else the champion's own. Its own arguments hold unless others are given."""
     known = policy.about if isinstance(policy, Policy) else {}
     own = known.get("env")
-    is_own = env is None or (isinstance(env, str) and own is not None and _bare(env) == _bare(own))
+    if isinstance(env, str):
+        is_own = find_spec(env).id == _bare(own or "")
+    else:  # a champion that has no id was made by a function, so a function is taken to be that one
+        is_own = env is None or own is None
     extras = known.get("extras", {})
     stored_args = known.get("env_args", {}) | extras if is_own else {}
-    source = EnvSource(trusted_env(own, env), {**stored_args, **(env_args or {})})
+    source = EnvSource(trusted_env(own, env), stored_arguments.from_json(stored_args, env_args or {}))
     # A function may turn out to make the champion's own env.
     return source.with_args(**extras) if extras and not is_own and source.name == _bare(own or "") else source
 

@@ -4,9 +4,11 @@ import csv
 import io
 import itertools
 import math
+import os
 import re
 from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -21,6 +23,7 @@ from evoarena.runs.champions import CHAMPION, SIDES, write_champion
 SETTINGS, HISTORY, SUMMARY = "settings.json", "history.csv", "summary.json"
 CHECKPOINT, NEAT_CONFIG, REPORT = "checkpoint.npz", "neat.cfg", "report.html"
 MILESTONES, FIGURES, COMPARISON = "milestones", "figures", "comparison.json"
+_LOCK = ".lock"
 _OURS = (
     SETTINGS,
     HISTORY,
@@ -64,9 +67,10 @@ class RunFolder:
     """Holds the folder's lock from creation to `close`, so that only one run writes there."""
 
     def __init__(self, path: str | Path, *, resuming: bool = False) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
+        self._is_new = not os.path.exists(self.path)
         self._history_file: Any = None
-        self._lock = filelock.FileLock(self.path / ".lock", blocking=False, thread_local=False)
+        self._lock = filelock.FileLock(self.path / _LOCK, blocking=False, thread_local=False)
         if not resuming:
             self.check_is_free(self.path)
         try:
@@ -84,7 +88,7 @@ class RunFolder:
 
     @staticmethod
     def check_is_free(path: Path) -> None:
-        if held := [name for name in _OURS if (path / name).exists()]:
+        if held := [name for name in _OURS if os.path.exists(path / name)]:
             raise UserError(
                 f"{path} already holds a run ({held[0]}), and nothing was overwritten. "
                 f"Choose another --out, or continue that run with --resume {path}"
@@ -107,7 +111,9 @@ class RunFolder:
                 raise stored.write_failure(path, error) from error
             else:
                 break
-        return cls(path)
+        folder = cls(path)
+        folder._is_new = True
+        return folder
 
     def start_history(self, history: History) -> None:
         """Write the rows so far, in place of any that a killed run wrote after its last checkpoint."""
@@ -131,6 +137,15 @@ class RunFolder:
         except OSError as error:
             raise stored.write_failure(path, error) from error
         write_champion(path, policy)
+
+    def discard(self) -> None:
+        """Undo the start of a run that never played a generation, so that the same command can be given again."""
+        self.close()
+        with suppress(OSError):
+            for name in SETTINGS, NEAT_CONFIG, HISTORY, _LOCK:
+                (self.path / name).unlink(missing_ok=True)
+            if self._is_new:
+                self.path.rmdir()
 
     def close(self) -> None:
         if self._history_file:

@@ -73,6 +73,10 @@ class Logbook:
         for side, policy in champions.items() if self.folder else ():
             self.folder.write_champion(f"{side}/{name}" if side else name, policy)  # type: ignore[union-attr]
 
+    def forget_summary(self) -> None:
+        if self.folder:
+            (self.folder.path / SUMMARY).unlink(missing_ok=True)
+
     def end_progress(self) -> None:
         if self.generation > 1 and not math.isnan(self._best):
             self._show(last=True)

@@ -1,5 +1,6 @@
 """Everything that decides a run's result. It is what settings.json holds."""
 
+import os
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -83,7 +84,7 @@ class Plan(Options):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        if not (folder / SETTINGS).exists():
+        if not os.path.exists(folder / SETTINGS):
             raise UserError(f"{folder} holds no run: it has no {SETTINGS}.")
         content = stored.read_json(folder / SETTINGS, "settings")
         content.pop("versions", None)

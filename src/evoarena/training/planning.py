@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from evoarena import limits, stored
-from evoarena.agents import agent_class
+from evoarena.agents import AGENTS, agent_class
 from evoarena.errors import UserError, unknown
+from evoarena.harness import stored_arguments
 from evoarena.harness.source import EnvSource
 from evoarena.neat.config import KEYS as NEAT_KEYS
 from evoarena.neat.config import ConfigText, ResolvedConfig, resolve_config
-from evoarena.optimizers import optimizer_class
+from evoarena.optimizers import OPTIMIZERS, optimizer_class
 from evoarena.options import Options
 from evoarena.runs.champions import trusted_env
 from evoarena.runs.folder import NEAT_CONFIG
@@ -69,7 +70,11 @@ def resumed_plan(request: Request, folder: Path) -> tuple[Plan, EnvSource]:
         raise UserError(
             f"{folder} comes from your own neat-python script. Resume it there, with neat.Checkpointer."
         )
-    source = EnvSource(trusted_env(old.env, request.env), old.env_args | _env_args(request))
+    # Where a function made one of our tasks, the stored arguments are the task's and not the function's.
+    old_args = {} if old.env and callable(request.env) else old.env_args
+    source = EnvSource(
+        trusted_env(old.env, request.env), stored_arguments.from_json(old_args, _env_args(request))
+    )
     for name in "agent", "optimizer", "preset":
         _refuse_change(name, getattr(old, name), getattr(request, name) or getattr(old, name))
     _refuse_change("coevolve", bool(old.coevolution), request.coevolve or bool(old.coevolution))
@@ -124,7 +129,7 @@ def _assemble(
         NEAT_KEYS if agent == "neat" else set()
     )
     for key in given.keys() - known:
-        raise unknown(f"setting for {agent} with {optimizer}:", key, sorted(known))
+        raise _unknown_setting(key, agent, optimizer, known)
 
     values = {**defaults, **given}
     if given.keys() & _BUDGETS:
@@ -152,7 +157,7 @@ def _assemble(
     )
     return Plan(
         env=source.id,
-        env_args=stored.plain(source.args),
+        env_args=source.stored_args,
         agent=agent,
         agent_settings={"outputs": neat.outputs, "feed_forward": neat.feed_forward}
         if neat
@@ -164,6 +169,19 @@ def _assemble(
         neat_config=neat.text if neat else None,
         preset=request.preset,
     )
+
+
+def _unknown_setting(key: str, agent: str, optimizer: str, known: set[str]) -> UserError:
+    method = agent if agent == "neat" else f"{agent} with {optimizer}"
+    owners = [f"--agent {name}" for name in AGENTS if key in agent_class(name).Settings.model_fields]
+    owners += [
+        f"--optimizer {name}" for name in OPTIMIZERS if key in optimizer_class(name).Settings.model_fields
+    ]
+    if key == "hidden" and agent == "neat":
+        return UserError("NEAT grows its own hidden nodes. To start with some, use --set num_hidden=N.")
+    if owners:
+        return UserError(f"The setting {key!r} is not for {method}, but for {' or '.join(owners)}.")
+    return unknown(f"setting for {method}:", key, sorted(known))
 
 
 def _resolve_neat(

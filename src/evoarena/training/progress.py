@@ -17,7 +17,9 @@ _SECONDS_BETWEEN_FRAMES = 0.1
 
 class Display:
     def __init__(self, quiet: bool = False) -> None:
-        self._console = Console(quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = Console(
+            quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True, force_jupyter=False
+        )
         self._bar: Any = None
         self._shown_at = -math.inf
         self._first: tuple[float, int, float] | None = None
@@ -36,7 +38,7 @@ class Display:
         self, generation: int, of: int | None, done: float, best: float, steps: int, last: bool = False
     ) -> None:
         """`done` is the share of the budget that is used, or NaN if none is known."""
-        now, on_terminal = time.monotonic(), self._console.is_terminal or self._console.is_jupyter
+        now, on_terminal = time.monotonic(), self._console.is_terminal
         if not last and now - self._shown_at < (
             _SECONDS_BETWEEN_FRAMES if on_terminal else _SECONDS_BETWEEN_LINES
         ):

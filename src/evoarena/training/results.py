@@ -9,6 +9,7 @@ import numpy as np
 
 from evoarena import references
 from evoarena.envs.task import Measure
+from evoarena.errors import UserError
 from evoarena.evaluation import Score, score_match, score_on
 from evoarena.harness import seeds
 from evoarena.harness.arena import Arena, Match
@@ -54,6 +55,12 @@ class Run:
             test["steps"],
             test["measures"],
         )
+
+    def __fspath__(self) -> str:
+        """So a run stands for its folder in `load` and `evaluate`."""
+        if self.folder is None:
+            raise UserError("This run has no folder. Use its .policy.")
+        return str(self.folder)
 
     def __repr__(self) -> str:
         return f"<Run in {self.folder}: {self.summary['generations']} generations, test score {self.test.mean:.4g}>"

@@ -2,19 +2,21 @@
 
 import hashlib
 import json
+import math
 import queue
 import shlex
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, Self
 
 from evoarena import stored
 from evoarena.errors import EnvError, UserError
 from evoarena.harness.arena import open_arena
+from evoarena.runs.champions import CHAMPION, read_champion
 from evoarena.runs.checkpoints import blamed_on_damage, read_checkpoint, write_checkpoint
-from evoarena.runs.folder import CHECKPOINT, RunFolder
+from evoarena.runs.folder import CHECKPOINT, SUMMARY, RunFolder
 from evoarena.training import planning
 from evoarena.training.blas import one_blas_thread
 from evoarena.training.interruption import Interruption
@@ -41,6 +43,8 @@ class Session:
         self.linger: Callable[[], None] | None = None
         self._stop_reason: str | None = None
         self._env_changes: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        self._is_resumed = request.resume is not None
+        self._validation_in_folder = -math.inf
         with ExitStack() as stack:
             self._open(request, stack)
             self._stack = stack.pop_all()
@@ -74,7 +78,11 @@ class Session:
         self.log = Logbook(plan, self.training.columns, self.training.headline, self.display)
         stack.callback(self.log.close)
         if folder and (folder.path / CHECKPOINT).exists():
-            self._restore(folder)
+            self._restore(folder, request)
+        elif folder and (folder.path / SUMMARY).exists():
+            raise UserError(
+                f"{folder.path} has no {CHECKPOINT}, so it cannot go on, and starting anew would replace its champion."
+            )
         self.log.open(folder or RunFolder.for_new_run(request.out, source.name, plan.agent))
 
     def __enter__(self) -> Self:
@@ -177,8 +185,9 @@ class Session:
             changes |= self._env_changes.get()
         if changes and isinstance(self.training, Trainer):
             self.training.move_to(self.training.source.with_args(**changes))
+            self._validation_in_folder = -math.inf
             edited = {
-                "env_args": stored.plain(self.training.source.args),
+                "env_args": self.training.source.stored_args,
                 "env_edits": [*self.plan.env_edits, self.log.generation],
             }
             self.log.plan = self.plan.model_copy(update=edited)
@@ -201,11 +210,20 @@ class Session:
         started, interval = time.monotonic(), self.plan.schedule.checkpoint_seconds
         state = {"identity": self._identity(), "log": self.log.state(), "training": self.training.state()}
         write_checkpoint(self.log.folder.path / CHECKPOINT, state)
-        self.log.keep(self.training.champions())
+        self._keep_champions_so_far()
         now = time.monotonic()
         self._next_checkpoint = now + (interval and max(interval, _TRAINING_PER_CHECKPOINT * (now - started)))
 
-    def _restore(self, folder: RunFolder) -> None:
+    def _keep_champions_so_far(self) -> None:
+        """A finished run's champion came after its checkpoint, so on resuming it stays until it is beaten."""
+        champions = self.training.champions()
+        if all(
+            each.about.get("validation", math.inf) > self._validation_in_folder for each in champions.values()
+        ):
+            self.log.forget_summary()
+            self.log.keep(champions)
+
+    def _restore(self, folder: RunFolder, request: Request) -> None:
         path = folder.path / CHECKPOINT
         state = read_checkpoint(path)
         with blamed_on_damage(path):
@@ -215,6 +233,15 @@ class Session:
             self.training.restore(state["training"])
             if self.log.generation and not self.training.champions():
                 raise UserError("it has no champion")
+        if (folder.path / SUMMARY).exists():
+            with suppress(UserError):
+                self._validation_in_folder = read_champion(folder.path / CHAMPION).about.get(
+                    "validation", -math.inf
+                )
+        if request.seconds and request.seconds < self.log.seconds:
+            raise UserError(
+                f"Budgets are totals, and this run has had {self.log.seconds:.1f} s, so it cannot have {request.seconds:g}."
+            )
         budget = self.plan.schedule.generations
         if budget and budget < self.log.generation:
             raise UserError(
@@ -227,6 +254,9 @@ class Session:
             self._say_how_to_resume()  # writing has failed, so the last good state is left alone
             return
         reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
+        if reason == "error" and self.log.folder and not (self.log.generation or self._is_resumed):
+            self.log.folder.discard()
+            return
         self._checkpoint()
         self.log.summarise(reason, {})
         self.log.say_why(reason)

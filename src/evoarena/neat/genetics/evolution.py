@@ -1,7 +1,6 @@
 """A NEAT run that is stepped from outside and has a random stream of its own."""
 
 import random
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import neat
 import numpy as np
 
+from evoarena import global_streams
 from evoarena.agents.neat_genes import Genes
 from evoarena.neat.genetics.genome import Genome, is_compiled
 from evoarena.neat.genetics.reproduction import Reproduction, Stagnation
@@ -22,7 +22,6 @@ _FASTER = {
     neat.DefaultSpeciesSet: SpeciesSet,
     neat.DefaultStagnation: Stagnation,
 }
-_global_stream = threading.RLock()
 
 
 class Evolution:
@@ -77,14 +76,12 @@ class Evolution:
         if self._private:
             yield
             return
-        with _global_stream:
-            theirs = random.getstate()
+        with global_streams.borrowed():
             random.setstate(self._stream.getstate())
             try:
                 yield
             finally:
                 self._stream.setstate(random.getstate())
-                random.setstate(theirs)
 
 
 def _shallow_copy(original: Any) -> Any:
