@@ -16,24 +16,24 @@ from measuring import heading, row
 import evoarena
 from evoarena.training.planning import new_plan
 from evoarena.training.request import Request
-from evoarena.training.session import Session
+from evoarena.training.safekeeping import Keeper
 
 CASES = (("TargetGame-v0", "mlp", 100), ("Forager-v0", "table", 100), ("Dots-v0", "neat", 30))
 
 
 def measure(options: dict[str, Any]) -> tuple[float, int, float, float]:
     """Seconds, steps, seconds in checkpoints, and peak megabytes."""
-    spent, checkpoint = [], Session._checkpoint
+    spent, checkpoint = [], Keeper.checkpoint
 
-    def timed(session: Session) -> None:
+    def timed(keeper: Keeper) -> None:
         started = time.perf_counter()
-        checkpoint(session)
+        checkpoint(keeper)
         spent.append(time.perf_counter() - started)
 
     evoarena.train(
         **options | {"generations": 2, "population": 8}, out=False, quiet=True
     )  # loads the kernels
-    Session._checkpoint = timed
+    Keeper.checkpoint = timed
     with tempfile.TemporaryDirectory() as folder:
         summary = evoarena.train(**options, out=folder, report=False, quiet=True).summary
     return (

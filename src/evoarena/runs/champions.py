@@ -165,10 +165,8 @@ def source_of(policy: Any, env: EnvLike | None, env_args: Mapping[str, Any] | No
     """The env that the user named, else the champion's own. Its own arguments hold unless others are given."""
     known = policy.about if isinstance(policy, Policy) else {}
     own = known.get("env")
-    if isinstance(env, str):
-        is_own = find_spec(env).id == _bare(own or "")
-    else:  # a champion that has no id was made by a function, so a function is taken to be that one
-        is_own = env is None or own is None
+    # A champion that has no id was made by a function, so a function is taken to be that one.
+    is_own = find_spec(env).id == _bare(own or "") if isinstance(env, str) else env is None or own is None
     extras = known.get("extras", {})
     stored_args = known.get("env_args", {}) | extras if is_own else {}
     source = EnvSource(trusted_env(own, env), stored_arguments.from_json(stored_args, env_args or {}))

@@ -1,22 +1,14 @@
-"""A run from start to end: budgets, checkpoints and interruptions."""
+"""A run from start to end: budgets, interruptions and changes of the env."""
 
-import hashlib
-import json
-import math
 import queue
-import shlex
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
-from evoarena import stored
-from evoarena.errors import EnvError, UserError
+from evoarena.errors import UserError
 from evoarena.harness.arena import open_arena
-from evoarena.runs.champions import CHAMPION, read_champion
-from evoarena.runs.checkpoints import blamed_on_damage, read_checkpoint, write_checkpoint
-from evoarena.runs.folder import CHECKPOINT, SUMMARY, RunFolder
+from evoarena.runs.folder import RunFolder
 from evoarena.training import planning
 from evoarena.training.blas import one_blas_thread
 from evoarena.training.interruption import Interruption
@@ -25,9 +17,8 @@ from evoarena.training.plan import Plan
 from evoarena.training.progress import Display
 from evoarena.training.request import Request
 from evoarena.training.results import Run
+from evoarena.training.safekeeping import Keeper
 from evoarena.training.trainer import Generation, Trainer, Training
-
-_TRAINING_PER_CHECKPOINT = 50  # however large a checkpoint, it takes at most this share of the time
 
 
 class Session:
@@ -43,12 +34,9 @@ class Session:
         self.linger: Callable[[], None] | None = None
         self._stop_reason: str | None = None
         self._env_changes: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        self._is_resumed = request.resume is not None
-        self._validation_in_folder = -math.inf
         with ExitStack() as stack:
             self._open(request, stack)
             self._stack = stack.pop_all()
-        self._next_checkpoint = time.monotonic() + self.plan.schedule.checkpoint_seconds
         self._generations_per_env = self.plan.schedule.generations
 
     def _open(self, request: Request, stack: ExitStack) -> None:
@@ -77,12 +65,9 @@ class Session:
         stack.callback(self.training.close)
         self.log = Logbook(plan, self.training.columns, self.training.headline, self.display)
         stack.callback(self.log.close)
-        if folder and (folder.path / CHECKPOINT).exists():
-            self._restore(folder, request)
-        elif folder and (folder.path / SUMMARY).exists():
-            raise UserError(
-                f"{folder.path} has no {CHECKPOINT}, so it cannot go on, and starting anew would replace its champion."
-            )
+        self.keeper = Keeper(self.training, self.log)
+        if folder:
+            self.keeper.resume(folder, request.seconds)
         self.log.open(folder or RunFolder.for_new_run(request.out, source.name, plan.agent))
 
     def __enter__(self) -> Self:
@@ -113,11 +98,11 @@ class Session:
         with Interruption() as interruption:
             try:
                 reason = self._train(interruption)
-                self._checkpoint()
+                self.keeper.checkpoint()
                 if reason == "interrupted":
                     raise KeyboardInterrupt
             except (KeyboardInterrupt, UserError) as error:
-                self._keep_work(error)
+                self.keeper.keep_work(error)
                 raise (
                     interruption.ending() if isinstance(error, KeyboardInterrupt) else error
                 ) from error.__cause__
@@ -127,7 +112,7 @@ class Session:
                     training.conclude(log.generation)
                     champions, results = training.champions(), training.test()
             except KeyboardInterrupt:
-                self._say_how_to_resume()
+                self.keeper.say_how_to_resume()
                 raise interruption.ending() from None
             log.keep(champions)
             return log.finish(reason, champions, results, training.source)
@@ -150,7 +135,7 @@ class Session:
             self._apply_env_changes()
             reason = self._reason_to_stop()
             if reason == "generations" and self.linger:
-                self._checkpoint()
+                self.keeper.checkpoint()
                 self.linger()
                 if self.env_will_change:
                     continue
@@ -164,8 +149,7 @@ class Session:
             log.note(played.evaluations, played.steps, played.figures)
             if log.at_milestone:
                 log.keep(training.champions(), as_milestone=True)
-            if time.monotonic() >= self._next_checkpoint:
-                self._checkpoint()
+            self.keeper.checkpoint_if_due()
 
     def _reason_to_stop(self) -> str | None:
         schedule, log = self.plan.schedule, self.log
@@ -185,7 +169,6 @@ class Session:
             changes |= self._env_changes.get()
         if changes and isinstance(self.training, Trainer):
             self.training.move_to(self.training.source.with_args(**changes))
-            self._validation_in_folder = -math.inf
             edited = {
                 "env_args": self.training.source.stored_args,
                 "env_edits": [*self.plan.env_edits, self.log.generation],
@@ -195,78 +178,7 @@ class Session:
                 self.log.plan = self.plan.with_budget(self.log.generation + self._generations_per_env)
             if self.log.folder:
                 self.plan.write(self.log.folder.path)
-            self._checkpoint()
-
-    def _identity(self) -> str:
-        """Ties a checkpoint to the settings that it was made with."""
-        fixed = self.plan.model_dump(
-            exclude={"schedule": planning.FREE_ON_RESUME, "env_args": True, "env_edits": True}
-        )
-        return hashlib.sha256(json.dumps(stored.plain(fixed), sort_keys=True).encode()).hexdigest()
-
-    def _checkpoint(self) -> None:
-        if self.log.folder is None:
-            return
-        started, interval = time.monotonic(), self.plan.schedule.checkpoint_seconds
-        state = {"identity": self._identity(), "log": self.log.state(), "training": self.training.state()}
-        write_checkpoint(self.log.folder.path / CHECKPOINT, state)
-        self._keep_champions_so_far()
-        now = time.monotonic()
-        self._next_checkpoint = now + (interval and max(interval, _TRAINING_PER_CHECKPOINT * (now - started)))
-
-    def _keep_champions_so_far(self) -> None:
-        """A finished run's champion came after its checkpoint, so on resuming it stays until it is beaten."""
-        champions = self.training.champions()
-        if all(
-            each.about.get("validation", math.inf) > self._validation_in_folder for each in champions.values()
-        ):
-            self.log.forget_summary()
-            self.log.keep(champions)
-
-    def _restore(self, folder: RunFolder, request: Request) -> None:
-        path = folder.path / CHECKPOINT
-        state = read_checkpoint(path)
-        with blamed_on_damage(path):
-            if state["identity"] != self._identity():
-                raise UserError("it was made with other settings than those in settings.json")
-            self.log.restore(state["log"])
-            self.training.restore(state["training"])
-            if self.log.generation and not self.training.champions():
-                raise UserError("it has no champion")
-        if (folder.path / SUMMARY).exists():
-            with suppress(UserError):
-                self._validation_in_folder = read_champion(folder.path / CHAMPION).about.get(
-                    "validation", -math.inf
-                )
-        if request.seconds and request.seconds < self.log.seconds:
-            raise UserError(
-                f"Budgets are totals, and this run has had {self.log.seconds:.1f} s, so it cannot have {request.seconds:g}."
-            )
-        budget = self.plan.schedule.generations
-        if budget and budget < self.log.generation:
-            raise UserError(
-                f"This run has done {self.log.generation:,} generations, so its budget cannot be {budget:,}."
-            )
-
-    def _keep_work(self, error: BaseException) -> None:
-        self.log.end_progress()
-        if isinstance(error.__cause__, OSError) and not isinstance(error, EnvError):
-            self._say_how_to_resume()  # writing has failed, so the last good state is left alone
-            return
-        reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
-        if reason == "error" and self.log.folder and not (self.log.generation or self._is_resumed):
-            self.log.folder.discard()
-            return
-        self._checkpoint()
-        self.log.summarise(reason, {})
-        self.log.say_why(reason)
-        self._say_how_to_resume()
-
-    def _say_how_to_resume(self) -> None:
-        if self.log.folder:
-            env = ["--env", self.plan.env] if self.plan.env and ":" in self.plan.env else []
-            command = shlex.join(["evoarena", "train", "--resume", str(self.log.folder.path), *env])
-            self.display.say(f"The work so far is saved. To go on: {command}")
+            self.keeper.checkpoint_in_new_env()
 
 
 def _training_class(plan: Plan) -> Callable[..., Training]:

@@ -55,9 +55,9 @@ class Feed:
         self._whole = threading.Lock()  # training holds it whenever its state may be half changed
         self._abandoned = False
         self._save: Callable[[], None] | None = None
-        self._allow_abandoning("play", lambda: session._keep_work(KeyboardInterrupt()))
+        self._allow_abandoning("play", lambda: session.keeper.keep_work(KeyboardInterrupt()))
         for after_the_last_checkpoint in "conclude", "test":
-            self._allow_abandoning(after_the_last_checkpoint, session._say_how_to_resume)
+            self._allow_abandoning(after_the_last_checkpoint, session.keeper.say_how_to_resume)
         self.thread = threading.Thread(target=self._train, name="training", daemon=True)
 
     def _train(self) -> None:
