@@ -57,6 +57,15 @@ class TableArguments(Options):
         return encoding
 
 
+class Origin(Options):
+    """Which rows a champion learnt from."""
+
+    path: File = None
+    checksum: str | None = None
+    split_seed: int = Field(0, ge=0)
+    had_test_file: bool = False
+
+
 class Dataset(LabelledRows):
     """Predict a column of a table from the others.
 
@@ -87,10 +96,14 @@ class Dataset(LabelledRows):
         checksums: dict[str, str] = Field(
             {}, description="By path, the SHA-256 that a file must have. A run records them"
         )
+        trained_on: Origin | None = Field(
+            None, description="A champion's training file and split. The champion records them"
+        )
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         super().__init__(render_mode, **arguments)
         data, given = self.data, self.arguments
+        self._check_split_seed()
         is_new_to_champion = given.encoding is not None and given.path not in given.checksums
         self.nothing_held_out = data.whole and not is_new_to_champion
         self.has_many_rows = len(data.train) > _MANY_ROWS  # tuned defaults depend on it
@@ -107,6 +120,55 @@ class Dataset(LabelledRows):
     def data(self) -> tables.Dataset:
         wanted = self.arguments.model_dump_json(include=set(TableArguments.model_fields))
         return _load(wanted, *self.checksums.values())
+
+    @property
+    def origin(self) -> Origin:
+        given = self.arguments
+        return Origin(
+            path=given.path,
+            checksum=self.checksums.get(given.path),
+            split_seed=given.split_seed,
+            had_test_file=given.test_path is not None,
+        )
+
+    def _check_split_seed(self) -> None:
+        given, trained = self.arguments, self.arguments.trained_on
+        if given.encoding is None or given.test_path or self.data.whole or self.split != "train":
+            return
+        if trained:
+            is_redealt = trained.checksum == self.origin.checksum and trained.split_seed != given.split_seed
+        else:  # without a record, the scaling tells which rows it was fitted on
+            is_own_file = given.path is None or given.path in given.checksums
+            is_redealt = (
+                is_own_file
+                and given.split_seed != 0
+                and self._reread(encoding=None).encoding != self.data.encoding
+            )
+        if is_redealt:
+            raise UserError(
+                f"The champion was not trained with split_seed={given.split_seed}, which would deal its "
+                "training rows into the test set. Leave split_seed out, or train a new run with it."
+            )
+
+    def _test_rows_seen(self) -> int | None:
+        """How many test rows training used too, or None if there is no telling."""
+        given, data, trained = self.arguments, self.data, self.arguments.trained_on
+        if given.encoding is not None and trained is None:
+            if given.checksums != self.checksums or (given.path and given.path == given.test_path):
+                return None
+        elif trained and trained != self.origin:
+            try:
+                if trained.path is not None:
+                    _checksum(trained.path, trained.checksum)
+                own = self._reread(path=trained.path, test_path=None, split_seed=trained.split_seed)
+            except UserError:
+                return None
+            return data.test.count_among(own.train, own.validation, *[own.test] * trained.had_test_file)
+        return 0 if self.nothing_held_out else data.test.count_among(data.train, data.validation)
+
+    def _reread(self, **changes: Any) -> tables.Dataset:
+        wanted = self.arguments.model_copy(update=changes)
+        return _load.__wrapped__(wanted.model_dump_json(include=set(TableArguments.model_fields)))
 
     def spaces(self) -> tuple[Box, Box]:
         return Box(*self.data.encoding.input_bounds), Box(*self.data.encoding.target_bounds)
@@ -138,7 +200,8 @@ class Dataset(LabelledRows):
         return {"checksums": self.checksums} if self.checksums else {}
 
     def champion_extras(self) -> dict[str, Any]:
-        return {"encoding": self.data.encoding.to_json(), **self.pinned_arguments()}
+        trained_on = self.origin.model_dump()
+        return {"encoding": self.data.encoding.to_json(), "trained_on": trained_on, **self.pinned_arguments()}
 
     def test_rewards(self, policy: Any) -> np.ndarray | None:
         if self.nothing_held_out:
@@ -146,7 +209,7 @@ class Dataset(LabelledRows):
         return 1 - np.mean((self._test_answers(policy) - self.data.test.targets) ** 2, axis=1)
 
     def assess(self, policy: Any) -> dict[str, Any]:
-        return tables.assessment(self.data, self._test_answers(policy))
+        return tables.assessment(self.data, self._test_answers(policy), self._test_rows_seen())
 
     def _test_answers(self, policy: Any) -> np.ndarray:
         actions = policy.act_on_rows(self.data.test.inputs).astype(float)
@@ -160,7 +223,8 @@ def _checksum(path: str, recorded: str | None) -> str:
     if recorded not in (None, checksum):
         raise UserError(
             f"{path} has changed since the run began, so its rows would split differently. Put the old file "
-            "back, or start a new run. To evaluate the champion on it all the same, add --env-arg checksums={}."
+            "back, or start a new run. To evaluate the champion on it all the same, with test rows that it may "
+            "have been trained on, add --env-arg checksums={}."
         )
     return checksum
 

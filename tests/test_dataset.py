@@ -218,3 +218,26 @@ def test_diabetes_is_learnt(reference_data):
     fann = reference_data / "data/fann"
     runs = default_assessments(5, data=fann / "diabetes.train", test_data=fann / "diabetes.test")
     assert statistics.mean(run["champion"]["accuracy"] for run in runs) >= 0.74
+
+
+def test_test_rows_that_were_trained_on_are_counted(flats, tmp_path, capsys):
+    assert table_run(flats, test_data=flats).summary["assessment"]["rows_seen"] == 100
+    run = table_run(flats, out=tmp_path / "run")
+    assert run.summary["assessment"]["rows_seen"] == 0
+
+    def evaluated(argument):
+        return " ".join(command(capsys, "evaluate", run.folder, "--env-arg", argument)[1].split())
+
+    assert "80 of the 100 test rows are identical" in evaluated(f"test_path={flats}")
+    assert "not trained with split_seed=1" in evaluated("split_seed=1")
+    more = tmp_path / "more.csv"
+    more.write_text(flats.read_text() + "70,Ulm,75000\n")
+    own, dealt = (set(tables.load_dataset(path, "price").test.positions) for path in (flats, more))
+    assert f"{len(dealt - own - {100})} of the 20 test rows are identical" in evaluated(f"path={more}")
+    flats.write_text(more.read_text())
+    assert "may have been trained on any of the 20" in evaluated("checksums={}")
+
+
+def test_a_zoo_champion_refuses_another_split():
+    with pytest.raises(UserError, match="split_seed=1"):
+        evoarena.evaluate("zoo:Dataset-v0/mlp", env_args={"split_seed": 1})

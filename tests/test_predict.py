@@ -124,3 +124,8 @@ def test_a_closed_pipe_gives_no_traceback(champion, tmp_path, copies):
     os.close(reading)
     with os.fdopen(writing, "w") as closed:
         assert subprocess.run(line, stdout=closed, stderr=subprocess.PIPE, check=False).stderr == b""
+
+
+def test_a_row_without_a_label_is_never_taken_for_a_total(champion, tmp_path):
+    rows = [*((area, "Bern") for area in (10, 20, 15, 25, 30)), (100, "")]
+    assert len(evoarena.predict(champion, write(tmp_path / "new.csv", rows, "area,town"))) == 6

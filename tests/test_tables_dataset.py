@@ -253,3 +253,17 @@ def test_a_damaged_encoding_is_refused_or_valid(save, target):
         holder[key] = original
     with pytest.raises(UserError, match="version"):
         Encoding.from_json({**stored, "version": 2})
+
+
+def test_identical_rows_share_a_set(save):
+    dataset = load_dataset(save("x,y\n" + "".join(f"{n},{n * n}\n" for n in range(100)) * 2), "y")
+    assert len(dataset.test) >= 20 and dataset.test.count_among(dataset.train, dataset.validation) == 0
+
+
+def test_rows_that_repeat_by_chance_are_dealt_singly_with_a_note(save):
+    dataset = load_dataset(save("x,y\n" + "".join(f"{n % 20},{n % 3}\n" for n in range(200))), "y")
+    assert len(dataset.test) == 40 and "may be in different sets" in dataset.notes[0]
+
+
+def test_the_prediction_column_gets_a_name_of_its_own(save):
+    assert written(read_table(save("x,Prediction\n1,2\n")), [3.0]) == "x,Prediction,new_prediction\n1,2,3\n"

@@ -203,3 +203,118 @@ def test_limits(load, monkeypatch, limit):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"absent\.csv"):
         read_table(tmp_path / "absent.csv")
+
+
+def column_of(*cells):
+    return "x;y\n" + "".join(f"{cell};{n}\n" for n, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["250.000,-", "120,50-", "120-", "7,--"], [250_000, -120.5, -120, 7]),
+        (["CHF 450.\u2013", "CHF 1'200.\u2014", "CHF -3.-"], [450, 1200, -3]),
+        ([" $-   ", " $5.50 ", " $(2.00)"], [0, 5.5, -2]),
+        (["1 year", "6 years", "2 years"], [1, 6, 2]),
+        *(
+            ([form.format(n) for n in (12, 450, 1200)], [12, 450, 1200])
+            for form in [
+                "${}/mo",
+                "R {}",
+                "{} €/m²",
+                "NZD {}",
+                "RM{}",
+                "Fr. {}.00",
+                "'{}",
+                '="{}"',
+                "{} km/h",
+            ]
+        ),
+    ],
+)
+def test_amounts_are_numbers(load, cells, numbers):
+    dataset = load(column_of(*cells), "x")
+    assert dataset.encoding.decode(dataset.train.targets) == pytest.approx(numbers, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "cells", [["1A", "2A", "3A"], ["ca. 120", "ca. 450", "ca. 80"], ["~1.5", "~2", "~7"]]
+)
+@pytest.mark.parametrize("target", ["x", "y"])
+def test_what_may_be_an_amount_or_a_code_is_refused(load, cells, target):
+    with pytest.raises(UserError, match=r"line 2, column 'x'.*`categories`"):
+        load(column_of(*cells), target)
+    assert len(load(column_of(*cells), target, categories="x").train) == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["Q1", "Q2", "Q3"], {}),
+        (["R1", "R2", "R3"], {}),
+        (["AS", "EU", "NA"], {}),
+        (["+", "-"], {}),
+        (["?", "high", "NA"], {"categories": "x"}),
+    ],
+)
+def test_codes_are_labels_and_a_targets_are_listed(load, cells, options):
+    dataset = load(column_of(*cells), "x", **options)
+    assert dataset.encoding.decode(dataset.train.targets).tolist() == cells
+    assert any(", ".join(map(repr, cells)) in note for note in dataset.notes)
+    assert load(column_of(*cells), "y", **options).encoding.features[0].labels == cells
+
+
+def test_na_among_other_labels_is_empty_with_a_note(load):
+    assert len(load(column_of("1", "2", "NA"), "x", categories="x").train) == 2
+    assert any("tick box" in note for note in load(column_of("yes", "?", "yes"), "y").notes)
+
+
+@pytest.mark.parametrize(
+    ("trained", "asked", "inputs"),
+    [(["01", "02"], ["1", "2.0", "002"], [-1, 1, 1]), (["yes", ""], ["no", "TRUE", ""], [-1, 1, -1])],
+)
+def test_labels_match_other_spellings(load, tmp_path, trained, asked, inputs):
+    encoding = load(column_of(*trained), "y", categories="x").encoding
+    (tmp_path / "new.csv").write_text(column_of(*asked))
+    assert encoding.encode(read_table(tmp_path / "new.csv")).ravel().tolist() == inputs
+
+
+@pytest.mark.parametrize(
+    "foot", ["Average,2,59", "Median,2,60", "Max,4,70", "Min,1,45\nCount,4,4\nStd dev,1.3,10.3\nTotal,9,235"]
+)
+def test_summary_rows_are_left_out(load, foot):
+    body = "name,rooms,price\na,1,45\nb,2,60\nc,2,60\nd,4,70\n"
+    assert len(load(f"{body}{foot}\n").train) == 4
+    assert len(load(f"{body}Max,3,50\nTotal,12,285\n").train) == 5
+
+
+@pytest.mark.parametrize("values", [[100, 200, 150, 250, 300, 1000], [2**n for n in range(25)]])
+def test_a_last_row_that_equals_the_sum_by_chance_is_data(load, values):
+    assert len(load("x,price\n" + "".join(f"{x},{3 * x}\n" for x in values)).train) == len(values)
+
+
+@pytest.mark.parametrize(
+    "cells", [["80,5", "90,5"], ["1,250", "2,100"], ["80", "", "90"]], ids=["marks", "thousands", "empty"]
+)
+def test_a_file_of_one_column(tmp_path, cells):
+    (tmp_path / "one.csv").write_text("\n".join(["area", *cells, "", ""]))
+    assert read_table(tmp_path / "one.csv").texts(0) == cells
+
+
+def test_true_and_false_make_one_hot_targets(load):
+    dataset = load("x,a,b,c\n1,True,False,False\n2,False,False,True\n3,False,True,False\n", "a,b,c")
+    assert dataset.encoding.decode(dataset.train.targets).tolist() == ["a", "c", "b"]
+
+
+def test_a_title_taken_for_the_header_leads_to_the_option(load):
+    with pytest.raises(UserError, match="`header_line` to 2"):
+        load("Report,2024,Q1\na,b,y\n1,2,3\n4,5,6\n", "y")
+
+
+@pytest.mark.parametrize(
+    ("other", "words"), [("1 4 2\n0 0 0 0\n1 0\n", "4 inputs"), ("1 3 3\n0 0 0\n1 0 0\n", "3 outputs")]
+)
+def test_a_fann_file_with_other_counts_is_refused(load, tmp_path, other, words):
+    (tmp_path / "other.data").write_text(other)
+    with pytest.raises(UserError, match=words):
+        load("8 3 2\n" + AND_PAIRS, None, test_path=tmp_path / "other.data")

@@ -40,7 +40,7 @@ def read_and_predict(
     champion: Champion, path: str | Path, say: Callable[[str], None], options: ReadOptions
 ) -> tuple[Table, np.ndarray]:
     policy = champion if isinstance(champion, Policy) else read_champion(champion_path(os.fspath(champion)))
-    encoding, table = _encoding_of(policy), read_table(path, **options)
+    encoding, table = _encoding_of(policy), read_table(path, to_predict=True, **options)
     inputs = encoding.encode(table, table.notes)
     for note in table.notes:
         say(note)

@@ -22,7 +22,20 @@ def outline(dataset: Dataset) -> str:
     return f"Predicting {_target_name(encoding)} ({kind}) from {inputs:,} input{'s' * (inputs > 1)}. Rows: {rows}."
 
 
-def assessment(dataset: Dataset, actions: np.ndarray) -> dict[str, Any]:
+def overlap(dataset: Dataset, seen: int | None) -> list[str]:
+    """A line on the `seen` test rows that training used too, if any. None stands for an unknown number."""
+    rows = f"{len(dataset.test):,} test rows"
+    if seen is None:
+        return [
+            f"The champion may have been trained on any of the {rows}: its training rows cannot be compared with them."
+        ]
+    line = (
+        f"{seen:,} of the {rows} are identical to training or validation rows, so the score may be too high."
+    )
+    return [line] if seen else []
+
+
+def assessment(dataset: Dataset, actions: np.ndarray, seen: int | None = 0) -> dict[str, Any]:
     """Scores for these actions on the test rows. Of several number targets, the first one's rows are listed."""
     encoding, test = dataset.encoding, dataset.test
     champion, linear = score(encoding, test, actions), linear_baseline(dataset)
@@ -38,10 +51,12 @@ def assessment(dataset: Dataset, actions: np.ndarray) -> dict[str, Any]:
             f"Predicting {_target_name(encoding)} on {rows}:",
             f"  {'champion:':<21}{_in_words(encoding, champion)}",
             f"  {'logistic regression:' if is_classes else 'linear regression:':<21}{_in_words(encoding, linear)}",
+            *overlap(dataset, seen),
         ],
         "kind": "classification" if is_classes else "regression",
         "target": _target_name(encoding) if is_classes else encoding.target.columns[0],
         "rows": len(test),
+        "rows_seen": seen,
         "actual": actual,
         "predicted": predicted,
         "champion": champion,

@@ -14,8 +14,10 @@ from evoarena.tables.fitting import RawNumbers, fit_features, read_target, targe
 from evoarena.tables.labels import EMPTY_CELL
 from evoarena.tables.reading import ReadOptions, read_table
 from evoarena.tables.splitting import FEWEST_ROWS_TO_SPLIT, split_rows
-from evoarena.tables.table import Table, fold
+from evoarena.tables.table import Table, fold, quote
 from evoarena.tables.targets import ClassTarget
+
+_CLASSES_LISTED = 20
 
 Names = str | Sequence[str] | None
 
@@ -32,6 +34,11 @@ class Rows:
     def at(self, positions: np.ndarray) -> "Rows":
         chosen = np.searchsorted(self.positions, positions)
         return Rows(self.inputs[chosen], self.targets[chosen], positions)
+
+    def count_among(self, *others: "Rows") -> int:
+        """How many of these rows the others hold too, with the same inputs and targets."""
+        known = {row.tobytes() for rows in others for row in np.hstack([rows.inputs, rows.targets])}
+        return sum(row.tobytes() in known for row in np.hstack([self.inputs, self.targets]))
 
     def thinned(self, most: int) -> "Rows":
         return self.at(self.positions[evenly_spaced(len(self), most)])
@@ -73,15 +80,24 @@ def load_dataset(
         )
         as_categories = set(map(table.find, _columns(table, categories)))
         raw, classes = read_target(table, columns, as_categories)
-        sets = split_rows(classes, split_seed, with_test=test_path is None)
+        sets = split_rows(table, columns, classes, split_seed, test_path is None, notes)
         left_out = {*columns, *map(table.find, _columns(table, ignore))}
         inputs = [column for column in range(len(table.header)) if column not in left_out]
         encoding = Encoding(
             features=fit_features(table, inputs, sets[0], as_categories, notes),
             target=raw.fit(sets[0]) if isinstance(raw, RawNumbers) else raw,
+            fann_counts=table.fann_counts,
         )
+        if isinstance(raw, ClassTarget) and len(columns) == 1 and not raw.numbers:
+            more = " and more" if len(raw.labels) > _CLASSES_LISTED else ""
+            listed = ", ".join(map(quote, raw.labels[:_CLASSES_LISTED]))
+            notes.append(table.note(columns[0], f"read as the classes {listed}{more}."))
     else:
-        sets = split_rows(_stored_classes(table, encoding, target), split_seed, with_test=test_path is None)
+        classes, columns = (
+            _stored_classes(table, encoding, target),
+            target_columns(table, encoding.target.columns),
+        )
+        sets = split_rows(table, columns, classes, split_seed, test_path is None, notes)
 
     rows = labelled_rows(encoding, table, notes)
     train, validation, test = map(rows.at, sets)
@@ -100,6 +116,7 @@ def load_dataset(
 
 def labelled_rows(encoding: Encoding, table: Table, notes: list[str]) -> Rows:
     """Every row that has a target. The others are listed in `notes`."""
+    encoding.check_fann_counts(table, with_outputs=True)
     inputs = encoding.encode(table, notes)
     targets, labelled = encoding.target.encode(table)
     column = table.find(encoding.target.columns[0])

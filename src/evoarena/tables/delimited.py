@@ -12,7 +12,7 @@ import numpy as np
 from evoarena.errors import UserError
 from evoarena.limits import check
 from evoarena.tables import limits
-from evoarena.tables.spelling import is_number
+from evoarena.tables.spelling import is_number, number_spelling
 from evoarena.tables.table import Table, quote, text_array
 
 SEPARATORS = "\t;|,"  # in order of preference on a tie
@@ -26,11 +26,12 @@ Row = tuple[int, list[str]]  # its first line, and its cells
 def read_delimited(source: str, text: str, separator: str | None, header_line: int | None) -> Table:
     if stated := _EXCEL_SEPARATOR_LINE.match(text):
         separator, text = separator or stated[1], text[stated.end() :]
-    separator = separator or _find_separator(text[:_SAMPLE_CHARACTERS])
+    separator = separator or _find_separator(text[:_SAMPLE_CHARACTERS], header_line or 1)
     check(f"The number of cells in {source}", text.count(separator) + text.count("\n"), limits.CELLS)
 
     notes: list[str] = []
-    rows = _rows(source, text, separator, header_line or 1, notes)
+    blank_lines: list[int] = []
+    rows = _rows(source, text, separator, header_line or 1, notes, blank_lines)
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{source} is empty" + (f" from line {header_line} on." if header_line else "."))
@@ -57,14 +58,32 @@ def read_delimited(source: str, text: str, separator: str | None, header_line: i
     cells_array = text_array(data_rows(), len(header))
     if not lines:
         raise UserError(f"{source} has no rows below its column names, on line {sample[position][0]}.")
-    return Table(source, header, cells_array, np.array(lines)[:, None], separator, notes=notes)
+    table = Table(source, header, cells_array, np.array(lines)[:, None], separator, notes=notes)
+    if len(header) == 1:
+        _restore_empty_cells(table, sample[position][0], blank_lines)
+    return table
 
 
-def _find_separator(sample: str) -> str:
+def _restore_empty_cells(table: Table, header_line: int, blank_lines: list[int]) -> None:
+    """With one column, an empty cell is saved as an empty line."""
+    lines = table.lines[:, 0]
+    between = [line for line in blank_lines if header_line < line < lines[-1]]
+    if len(lines) > 1 and (np.diff(lines, prepend=header_line) == 2).all() and between:
+        table.notes.append(f"{table.source}: every second line is empty; skipped.")
+    elif between:
+        every = np.concatenate([lines, between])
+        order = np.argsort(every)
+        table.cells = np.vstack([table.cells, text_array([""] * len(between), 1)])[order]
+        table.lines = every[order, None]
+
+
+def _find_separator(sample: str, first_line: int) -> str:
     """The one that leaves the smallest share of cells with another separator still inside."""
     lines = [line for line in sample.split("\n") if line.strip()][:_SAMPLE_ROWS]
     if _is_numbers_between_spaces(lines):
         return " "
+    if _is_one_column_of_numbers([line for line in sample.split("\n")[first_line - 1 :] if line.strip()]):
+        return ";"
 
     def share_of_clean_cells(separator: str) -> float:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -75,6 +94,14 @@ def _find_separator(sample: str) -> str:
     present = [separator for separator in SEPARATORS if separator in sample]
     # The semicolon stands for "one column" in a file whose only commas are decimal marks.
     return max([*present, ";"], key=share_of_clean_cells) if present else ","
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """A name without a separator, above numbers such as 80,5."""
+    divided = [line for line in lines if any(separator in line for separator in SEPARATORS)]
+    if not divided or divided[0] == lines[0]:
+        return False
+    return all("\t" not in line and number_spelling(line) for line in divided)
 
 
 def _is_numbers_between_spaces(lines: list[str]) -> bool:
@@ -88,7 +115,9 @@ def _rejoin_output_names(words: list[str]) -> list[str]:
     return re.findall(r"(?i)output (?!output)\S+|\S+", " ".join(words))
 
 
-def _rows(source: str, text: str, separator: str, first_line: int, notes: list[str]) -> Iterator[Row]:
+def _rows(
+    source: str, text: str, separator: str, first_line: int, notes: list[str], blank_lines: list[int]
+) -> Iterator[Row]:
     # StringIO would take four bytes for each character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
     reader = csv.reader(
@@ -103,6 +132,8 @@ def _rows(source: str, text: str, separator: str, first_line: int, notes: list[s
                 noted = True
             if any(map(str.strip, cells)):
                 yield line, cells
+            else:
+                blank_lines.append(line)
             line = next_line
     except csv.Error as error:
         raise UserError(

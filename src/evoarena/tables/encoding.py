@@ -1,5 +1,6 @@
 """Everything that a champion needs to read a table and to answer in the user's units."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -18,10 +19,12 @@ class Encoding(Stored):
     version: Literal[1] = 1
     features: Annotated[list[Feature], Field(min_length=1, max_length=limits.COLUMNS)]
     target: Target
+    # The features do not tell these, since a constant input has none.
+    fann_counts: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dicts, to be stored inside another JSON file."""
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", exclude=None if self.fann_counts else {"fann_counts"})
 
     @classmethod
     def from_json(cls, stored: object) -> Self:
@@ -62,9 +65,27 @@ class Encoding(Stored):
         cells = rows * (inputs + len(self.output_names))
         check("The number of encoded cells (rows times inputs and outputs)", cells, limits.ENCODED_CELLS)
 
+    def check_fann_counts(self, table: Table, with_outputs: bool) -> None:
+        """FANN's columns have only positions, so with other counts they mean other things."""
+        if not table.fann_counts:
+            return
+        names = [*self.input_names, *self.target.columns]
+        trained = self.fann_counts or [
+            max(
+                (int(match[1]) for name in names if (match := re.match(rf"{kind}_(\d{{1,9}})", name))),
+                default=0,
+            )
+            for kind in ("input", "output")
+        ]
+        kinds = ("inputs", "outputs") if with_outputs else ("inputs",)
+        for kind, found, wanted in zip(kinds, table.fann_counts, trained, strict=False):
+            if wanted and found != wanted:
+                raise UserError(f"{table.source} has {found} {kind}, but the training file had {wanted}.")
+
     def encode(self, table: Table, notes: list[str] | None = None) -> np.ndarray:
         """Network inputs for every row. What was filled in or clipped is added to `notes`."""
         self.check_size(len(table))
+        self.check_fann_counts(table, with_outputs=False)
         inputs = np.empty((len(table), len(self.input_names)), np.float32)
         start = 0
         for feature in self.features:

@@ -43,6 +43,7 @@ def read_fann(source: str, text: str) -> Table:
         )
     header = [f"input_{n + 1}" for n in range(inputs)] + [f"output_{n + 1}" for n in range(outputs)]
     table = Table(source, header, words[3:end].reshape(pairs, width), word_lines[3:end].reshape(pairs, width))
+    table.fann_counts = [inputs, outputs]
     if len(words) > end:
         table.notes.append(
             f"{source}, line {word_lines[end]}: ignored the text after the last pair, {quote(words[end])}."

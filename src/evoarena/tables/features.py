@@ -48,7 +48,10 @@ class Scale(Stored):
         return self
 
     def read(self, table: Table) -> np.ndarray:
-        return NumberColumn(table, table.find(self.name)).values(Known(self.low, self.high, self.unit))
+        column = table.find(self.name)
+        flags = read_flags(table, column) if {self.low, self.high} <= {0, 1} else None
+        known = Known(self.low, self.high, self.unit)
+        return NumberColumn(table, column).values(known) if flags is None else flags
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return np.clip((values - self.mean) / self.spread, -LARGEST_SCALED, LARGEST_SCALED)
@@ -119,6 +122,13 @@ class CategoryFeature(Stored):
 
 
 Feature = Annotated[NumberFeature | CategoryFeature, Field(discriminator="kind")]
+
+
+def read_flags(table: Table, column: int) -> np.ndarray | None:
+    """A column such as True and False as 1 and 0, with NaN for empty cells. None for any other column."""
+    if NumberColumn(table, column).is_text.any() and (cells := LabelColumn(table, column)).is_yes_or_no():
+        return np.where(cells.is_empty, np.nan, cells.positions_in(["no", "yes"]))
+    return None
 
 
 def indicator_labels(labels: list[str]) -> list[str]:

@@ -8,13 +8,14 @@ import numpy as np
 
 from evoarena.errors import UserError
 from evoarena.tables import limits
+from evoarena.tables.codes import check_amounts, check_texts
 from evoarena.tables.dates import DateColumn
-from evoarena.tables.features import CategoryFeature, Feature, NumberFeature, Scale
+from evoarena.tables.features import CategoryFeature, Feature, NumberFeature, Scale, read_flags
 from evoarena.tables.labels import EMPTY_CELL, LabelColumn
 from evoarena.tables.numbers import NumberColumn
 from evoarena.tables.splitting import FEWEST_ROWS_TO_SPLIT
-from evoarena.tables.table import Table, quote
-from evoarena.tables.targets import ClassTarget, NumberTarget
+from evoarena.tables.table import Table, first, quote
+from evoarena.tables.targets import ClassTarget, NumberTarget, target_numbers
 
 _OUTPUT_NAME = re.compile(r"output(?:[ _]\w+|\d+)?", re.IGNORECASE)
 _ID_NAME = re.compile(
@@ -54,7 +55,15 @@ def read_target(
         target = ClassTarget(columns=names, labels=_class_labels(table, columns[0], categories))
         return target, target.read(table)
 
-    values = np.column_stack([column.values() for column in numbers])
+    for each in numbers:
+        if len(columns) > 1 and each.is_text.any() and read_flags(table, each.column) is None:
+            complaint = (
+                "is not a number. Several targets need numbers, or yes and no. Correct it, or name one."
+            )
+            raise table.cell_error(first(each.is_text), each.column, complaint)
+    values = np.column_stack([target_numbers(table, column) for column in columns])
+    if len(columns) == 1:
+        check_amounts(numbers[0])
     labelled = ~np.isnan(values).any(axis=1)
     distinct = np.unique(values[labelled]).tolist()
     if len(distinct) < 2:
@@ -86,6 +95,9 @@ def fit_features(
         elif isinstance(fitted, CategoryFeature) and len(fitted.labels) > 2:
             examples = ", ".join(map(quote, fitted.labels[:3]))
             notes.append(table.note(column, f"read as {len(fitted.labels)} categories, such as {examples}."))
+        elif isinstance(fitted, CategoryFeature) and not fitted.labels[0]:
+            remark = f"read as a tick box: {quote(fitted.labels[1])}, or else empty (as NA, ? and - are)."
+            notes.append(table.note(column, remark))
     if not features:
         raise UserError(" ".join([f"{table.source} has no column to learn from.", *ignored[:5]]))
     notes += ignored
@@ -97,7 +109,7 @@ def _fit_feature(table: Table, column: int, training: np.ndarray, is_category: b
     name = table.names[column]
     table.find(name)  # refuses a name that two columns share
     if is_category:
-        return _fit_categories(table, column, training)
+        return _fit_categories(table, column, LabelColumn(table, column, is_declared=True), training)
     is_named_as_id = _ID_NAME.fullmatch(name) or (column == 0 and not table.header[0].strip())
     if is_named_as_id and 2 * len(set(table.texts(column))) > len(table):
         return "it names or numbers the rows"
@@ -106,10 +118,14 @@ def _fit_feature(table: Table, column: int, training: np.ndarray, is_category: b
         days, day_first = dates.read()
         return _fit_numbers(name, "", days[training], kind="date", day_first=day_first)
     if _holds_numbers(numbers):
-        return _fit_numbers(name, numbers.unit(), numbers.values()[training], kind="number")
-    if _is_mostly_unique(LabelColumn(table, column)):
+        values = numbers.values()
+        check_amounts(numbers)
+        return _fit_numbers(name, numbers.unit(), values[training], kind="number")
+    cells = LabelColumn(table, column)
+    check_texts(table, column, cells)
+    if _is_mostly_unique(cells):
         return "most of its cells are different texts, like names or notes"
-    return _fit_categories(table, column, training)
+    return _fit_categories(table, column, cells, training)
 
 
 def _holds_numbers(numbers: NumberColumn) -> bool:
@@ -131,8 +147,9 @@ def _fit_numbers(name: str, unit: str, values: np.ndarray, **kind: object) -> Nu
     return NumberFeature.model_validate({"scale": scale, "fill": float(np.median(values)), **kind})
 
 
-def _fit_categories(table: Table, column: int, training: np.ndarray) -> CategoryFeature | str:
-    cells = LabelColumn(table, column)
+def _fit_categories(
+    table: Table, column: int, cells: LabelColumn, training: np.ndarray
+) -> CategoryFeature | str:
     labels = cells.labels(training)
     _check_label_count(table, column, labels, "Merge some, or name the column in the option `ignore`.")
     if len(labels) == 1 and cells.is_empty[training].any():
@@ -143,8 +160,10 @@ def _fit_categories(table: Table, column: int, training: np.ndarray) -> Category
 
 
 def _class_labels(table: Table, column: int, categories: Collection[int]) -> list[str]:
-    cells = LabelColumn(table, column)
+    cells = LabelColumn(table, column, is_declared=column in categories)
     is_date = column not in categories and DateColumn(table, column).is_meant_as_dates()
+    if column not in categories and not is_date:
+        check_texts(table, column, cells)
     if is_date or _is_mostly_unique(cells):
         example = quote(table.cells[np.argmin(cells.is_empty), column])
         raise UserError(

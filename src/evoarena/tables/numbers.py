@@ -12,9 +12,11 @@ from evoarena.tables.spelling import (
     NO_VALUE,
     NumberSpelling,
     is_currency,
+    is_like_a_code,
     is_word,
     number_spelling,
     plain_punctuation,
+    singular,
 )
 from evoarena.tables.table import Table, factorize, first, fold, quote
 
@@ -78,7 +80,8 @@ class NumberColumn:
         return len(set(cells[self.is_number].tolist())) > len(set(cells[self.is_text].tolist()))
 
     def unit(self) -> str:
-        units, codes = factorize([each.unit if each else "" for each in self._spellings])
+        spelt = [each.unit if each else "" for each in self._spellings]
+        units, codes = factorize([singular(unit) for unit in spelt])
         codes = codes[self._shapes]
         # People type a currency sign on some rows and not on others.
         counted = self.is_number
@@ -88,7 +91,7 @@ class NumberColumn:
         if (odd := counted & (codes != usual)).any():
             example = quote(self.table.cells[first(counted & ~odd), self.column])
             raise self._error(odd, f"is not a number like {example}. Correct it, {OTHER_WAYS}.")
-        return units[usual]
+        return max((unit for unit in spelt if singular(unit) == units[usual]), key=len)
 
     def values(self, known: Known | None = None) -> np.ndarray:
         """The numbers, with NaN for empty cells."""
@@ -98,7 +101,7 @@ class NumberColumn:
         values = self.read_with(self._decimal_mark(known))
         if (huge := np.abs(values) > limits.LARGEST_NUMBER).any():
             raise self._error(huge, f"is past the limit of {limits.LARGEST_NUMBER:g}. Correct the cell.")
-        if known and unit != known.unit and self.is_number.any():
+        if known and singular(unit) != singular(known.unit) and self.is_number.any():
             return self._in_known_unit(values, unit, known)
         return values
 
@@ -110,13 +113,14 @@ class NumberColumn:
 
     def _parse(self, mark: str) -> np.ndarray:
         usable = [each if each and mark in each.decimal_marks else None for each in self._spellings]
-        spans = [each.span if each else None for each in usable]
+        spans = [each.span if each and each.sign else None for each in usable]
         cells = zip(self.table.texts(self.column), map(spans.__getitem__, self._shapes.tolist()), strict=True)
         digits = plain_punctuation("\0".join([text[span] if span else "nan" for text, span in cells]))
         for thousands in " '.,".replace(mark, ""):
             digits = digits.replace(thousands, "")
         sizes = np.fromiter(map(float, digits.replace(",", ".").split("\0")), float)
-        return sizes * self._per_row([each.sign if each else 1 for each in usable])
+        signs = self._per_row([each.sign if each else 1 for each in usable])
+        return np.where(signs == 0, 0.0, sizes * signs)
 
     def _decimal_mark(self, known: Known | None) -> str:
         if not self.table.decimal and not self.decimal_marks:
@@ -135,7 +139,8 @@ class NumberColumn:
         if not doubtful.any():
             return "."
         # Commas between cells go with a decimal point, but a price such as €250.000 speaks against it.
-        is_odd_price = is_currency(self.unit()) and "." in self.table.cells[first(doubtful), self.column]
+        is_price = is_currency(self.unit().partition("/")[0])
+        is_odd_price = is_price and "." in self.table.cells[first(doubtful), self.column]
         usual = {"."} if self.table.separator == "," and not is_odd_price else {".", ","}
         marks = _decimal_marks_of_file(self.table) or usual
         if known:
@@ -185,7 +190,7 @@ def _scan(texts: list[str], decimal: str | None) -> _Scan:
         return _Scan([_PLAIN], np.zeros(len(texts), np.uint8), np.isnan(plain), marks, {".": plain})
     shapes = factorize(_LEADING_ZERO.sub("\1", joined).encode().translate(_DIGITS_TO_NINES).split(b"\0"))[1]
     examples = [texts[row] for row in np.unique(shapes, return_index=True)[1]]
-    spellings = _without_codes([number_spelling(example) for example in examples])
+    spellings = _without_codes(examples)
     is_empty = np.array([fold(example) in NO_VALUE for example in examples])[shapes]
     marks = {
         mark for each in spellings if each and len(each.decimal_marks) == 1 for mark in each.decimal_marks
@@ -203,11 +208,14 @@ def _plain_numbers(texts: list[str], joined: str) -> np.ndarray | None:
         return None
 
 
-def _without_codes(spellings: list[NumberSpelling | None]) -> list[NumberSpelling | None]:
-    words = {each.unit for each in spellings if each and is_word(each.unit)}
+def _without_codes(cells: list[str]) -> list[NumberSpelling | None]:
+    spellings = [number_spelling(cell) for cell in cells]
+    if all(is_like_a_code(cell) for cell, each in zip(cells, spellings, strict=True) if each):
+        return [None] * len(cells)
+    words = {singular(each.unit) for each in spellings if each and is_word(each.unit)}
     if len(words) <= _MOST_UNITS:
         return spellings
-    return [None if each and each.unit in words else each for each in spellings]
+    return [None if each and singular(each.unit) in words else each for each in spellings]
 
 
 def _decimal_marks_of_file(table: Table) -> set[str]:

@@ -28,8 +28,8 @@ class ReadOptions(TypedDict, total=False):
     charset: str | None
 
 
-def read_table(path: str | Path, **options: Unpack[ReadOptions]) -> Table:
-    """Read a CSV file, or one in FANN's training format."""
+def read_table(path: str | Path, *, to_predict: bool = False, **options: Unpack[ReadOptions]) -> Table:
+    """Read a CSV file, or one in FANN's training format. `to_predict` keeps a total that has no label."""
     _check_options(options)
     text, charset = _read_text(path, options.get("charset"))
     is_delimited = options.get("header_line") or not is_fann(text)
@@ -40,7 +40,7 @@ def read_table(path: str | Path, **options: Unpack[ReadOptions]) -> Table:
     table.decimal, table.day_first = options.get("decimal"), options.get("day_first")
     if charset and not charset.startswith("utf") and not options.get("charset"):
         table.notes.append(f"{path} was read as {charset}. If letters look wrong, set the option `charset`.")
-    return without_totals(table) if is_delimited else table
+    return without_totals(table, only_labelled=to_predict) if is_delimited else table
 
 
 def _read_text(path: str | Path, charset: str | None) -> tuple[str, str | None]:

@@ -15,6 +15,7 @@ TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
 _ITEMS_PER_BATCH = 250  # larger batches keep the garbage collector busy
 _LONGEST_QUOTE = 60
 _LINES_LISTED = 5
+_ROWS_SEARCHED_FOR_NAMES = 20
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -29,6 +30,7 @@ class Table:
     decimal: str | None = None
     day_first: bool | None = None
     notes: list[str] = field(default_factory=list)
+    fann_counts: list[int] | None = None  # of inputs and outputs
     decimal_marks_seen: set[str] | None = None  # worked out once, if a column cannot tell by itself
 
     def __len__(self) -> int:
@@ -49,13 +51,20 @@ class Table:
         """The position of a column, whatever its letter case."""
         found = self._columns_by_key.get(fold(name))
         if not found:
-            raise UserError(f"{self.source} has no column {quote(name)}. {nearest(name, self.names)}")
+            raise UserError(f"{self.source} has no column {quote(name)}. {self._advice_on_missing(name)}")
         if len(found) > 1:
             raise UserError(
                 f"{self.source}: columns {found[0] + 1} and {found[1] + 1} are both named {quote(name)}. "
                 "Rename or delete one."
             )
         return found[0]
+
+    def _advice_on_missing(self, name: str) -> str:
+        for row, cells in enumerate(self.cells[:_ROWS_SEARCHED_FOR_NAMES].tolist()):
+            if fold(name) in map(fold, cells):
+                line = self.line(row)
+                return f"If line {line} holds the column names, set the option `header_line` to {line}."
+        return nearest(name, self.names)
 
     def texts(self, column: int) -> list[str]:
         return self.cells[:, column].tolist()

@@ -6,7 +6,16 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evoarena.tables import limits
-from evoarena.tables.features import Amount, Bounds, Labels, Scale, Stored, indicator_labels, indicators
+from evoarena.tables.features import (
+    Amount,
+    Bounds,
+    Labels,
+    Scale,
+    Stored,
+    indicator_labels,
+    indicators,
+    read_flags,
+)
 from evoarena.tables.labels import EMPTY_CELL, UNSEEN, LabelColumn
 from evoarena.tables.numbers import NumberColumn
 from evoarena.tables.table import Table, first
@@ -75,7 +84,7 @@ class ClassTarget(Stored):
         if len(columns) == 1 and not self.numbers:
             classes = LabelColumn(table, columns[0]).positions_in(self.labels)
         else:
-            values = np.column_stack([NumberColumn(table, column).values() for column in columns])
+            values = np.column_stack([target_numbers(table, column) for column in columns])
             matches = values == (self.numbers or 1)
             classes = np.where(matches.sum(axis=1) == 1, matches.argmax(axis=1), UNSEEN)
             classes[np.isnan(values).any(axis=1)] = EMPTY_CELL
@@ -93,6 +102,11 @@ class ClassTarget(Stored):
 
 
 Target = Annotated[NumberTarget | ClassTarget, Field(discriminator="kind")]
+
+
+def target_numbers(table: Table, column: int) -> np.ndarray:
+    flags = read_flags(table, column)
+    return NumberColumn(table, column).values() if flags is None else flags
 
 
 def chosen_classes(actions: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evoarena.errors import UserError
 from evoarena.tables.spelling import CURRENCY_SIGNS
-from evoarena.tables.table import Table
+from evoarena.tables.table import Table, fold
 
 _FORMULA_SIGN = "[-=+@\uff1d\uff0b\uff0d\uff20]"
 # A spreadsheet that splits at semicolons, tabs or line ends starts a new cell after each of them.
@@ -25,6 +25,8 @@ def write_predictions(table: Table, predictions: np.ndarray, stream: TextIO) -> 
     predictions = np.asarray(predictions).reshape(len(table), -1)
     count = predictions.shape[1]
     names = ["prediction"] if count == 1 else [f"prediction_{n + 1}" for n in range(count)]
+    while set(names) & set(map(fold, table.header)):
+        names = [f"new_{name}" for name in names]
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(_defused([*table.header, *names]))
     for start in range(0, len(table), _ROWS_PER_BATCH):
