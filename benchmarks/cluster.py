@@ -1,6 +1,6 @@
 """LunarLander-v3 on a Dask cluster on this machine: one worker, two, and two of which one is killed midway.
 
-python benchmarks/cluster.py [--generations 15]
+python benchmarks/cluster.py [--generations N]
 """
 
 import argparse
@@ -24,7 +24,7 @@ from evoarena.harness.spread import ClusterArena
 ENV = "LunarLander-v3"
 
 
-def train(generations: int, **options: Any) -> tuple[np.ndarray, float]:
+def train(generations: int | None, **options: Any) -> tuple[np.ndarray, float]:
     started = time.perf_counter()
     run = evoarena.train(ENV, generations=generations, out=False, quiet=True, **options)
     return run.policy.genomes, time.perf_counter() - started
@@ -62,14 +62,14 @@ def traffic(generations: int, cluster: Any, workers: int) -> tuple[float, float,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--generations", type=int, default=15)
+    parser.add_argument("--generations", type=int, help="by default, until it is solved")
     generations = parser.parse_args().generations
     results = {"No cluster": train(generations)}
     with warm_cluster(1) as cluster:
         results["One worker"] = train(generations, cluster=cluster.scheduler_address)
     with warm_cluster(2) as cluster:
         results["Two workers"] = train(generations, cluster=cluster.scheduler_address)
-        sent = {workers: traffic(2, cluster, workers) for workers in (2, 100)}
+        sent = {workers: traffic(20, cluster, workers) for workers in (2, 100)}
         victim = next(iter(cluster.workers.values())).pid
         threading.Timer(results["Two workers"][1] / 2, os.kill, (victim, signal.SIGKILL)).start()
         results["Two, one killed"] = train(generations, cluster=cluster.scheduler_address)

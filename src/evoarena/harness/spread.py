@@ -16,12 +16,13 @@ from evoarena.harness.source import EnvSource
 _TRIES = 3
 _IDLE_SECONDS = 300
 _CONNECT_SECONDS = 10
-_SECONDS_WORTH_A_BLOCK = 0.02
 
 Block = tuple[slice, slice]
 
 
 class SpreadArena(Arena):
+    seconds_worth_a_block = 0.02
+
     def __init__(self, source: EnvSource, hang_seconds: float) -> None:
         super().__init__(source)
         self._hang_seconds = hang_seconds
@@ -41,7 +42,7 @@ class SpreadArena(Arena):
     def play(self, match: Match) -> Episodes:
         results, started, workers = self.blank_results(match), time.perf_counter(), self.workers
         if size := results.returns.size:
-            smallest = _SECONDS_WORTH_A_BLOCK / self._seconds_per_episode
+            smallest = self.seconds_worth_a_block / self._seconds_per_episode
             self._play_blocks(match, cut(len(match.genomes), len(match.seeds), workers, smallest), results)
             self._seconds_per_episode = (time.perf_counter() - started) * workers / size
         return results
@@ -121,6 +122,8 @@ class ProcessArena(SpreadArena):
 class ClusterArena(SpreadArena):
     """Dask itself gives the blocks of a worker that dies to another."""
 
+    seconds_worth_a_block = 0.1  # a task costs Dask some milliseconds
+
     def __init__(self, source: EnvSource, address: str, hang_seconds: float) -> None:
         super().__init__(source, hang_seconds)
         self._dask = import_extra("distributed", "cluster")
@@ -155,22 +158,23 @@ class ClusterArena(SpreadArena):
 
     def _play_blocks(self, match: Match, blocks: list[Block], results: Episodes) -> None:
         # As one blob, which Dask passes on unopened: the scheduler needs neither evoarena nor the env.
-        futures = [
-            self._client.submit(_unpack_and_play(), cloudpickle.dumps(self._work(match, block)), pure=False)
-            for block in blocks
-        ]
+        work = [cloudpickle.dumps(self._work(match, block)) for block in blocks]
+        futures = self._client.map(_unpack_and_play(), work, pure=False)
         try:
-            for block, future in zip(blocks, futures, strict=True):
-                results.table[:, *block] = self._result(future).table
-        except BaseException:
+            for block, played in zip(blocks, self._gathered(futures), strict=True):
+                results.table[:, *block] = played.table
+        finally:
             for future in futures:
                 future.release()
-            raise
 
-    def _result(self, future: Any) -> Episodes:
+    def _gathered(self, futures: list[Any]) -> list[Episodes]:
+        """In one request, as each costs some milliseconds. A failure raises its own error."""
         while True:
             try:
-                return future.result(timeout=2)
+                for future in futures:
+                    if future.exception(timeout=2) is not None:
+                        future.result()
+                return self._client.gather(futures)
             except TimeoutError:
                 _ = self.workers  # gives up if none is left
 
