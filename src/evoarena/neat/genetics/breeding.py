@@ -9,7 +9,7 @@ import numpy as np
 from evoarena.agents.neat_genes import BUILT_IN, LINK, NODE, Genes, Names, longest
 from evoarena.kernels.compiling import compiled
 from evoarena.neat.genetics.attributes import mutate_link, mutate_node, read_rules, start_node
-from evoarena.neat.genetics.crossover import cross_links, cross_nodes
+from evoarena.neat.genetics.crossover import cross_links, cross_nodes, has_cycle
 from evoarena.neat.genetics.set_order import PLACES_PER_KEY
 from evoarena.neat.genetics.stream import below, put_state, take_state
 from evoarena.neat.genetics.structure import (
@@ -182,6 +182,10 @@ def _breed_all(
     owners: np.ndarray,
 ) -> None:
     bench = benches[0]
+    # A search per inherited link would cost more than all the rest, and few parents need it.
+    for parent in range(len(may_cycle)):
+        own_links = old_links[first_old_link[parent] : first_old_link[parent + 1]]
+        may_cycle[parent] = may_cycle[parent] and has_cycle(own_links, keys, table)
     for child in range(len(families)):
         family = families[child]
         mother = family.mother = family.pool_start + below(bench.stream, family.pool_size)
@@ -192,8 +196,6 @@ def _breed_all(
         fitter_links = old_links[first_old_link[fitter] : first_old_link[fitter + 1]]
         other_links = old_links[first_old_link[other] : first_old_link[other + 1]]
         cross_links(links, fitter_links, other_links, may_cycle[fitter], bench, keys, table, owners)
-        # A parent that has passed on all its links has no cycle, so its later children need no search for one.
-        may_cycle[fitter] &= bench.links < len(fitter_links)
         fitter_nodes = old_nodes[first_old_node[fitter] : first_old_node[fitter + 1]]
         cross_nodes(nodes, fitter_nodes, old_nodes[first_old_node[other] : first_old_node[other + 1]], bench)
 
