@@ -51,8 +51,8 @@ class Board(World):
 
 
 @kernel
-def squared_distance(board: Any, target: int) -> Pack:
-    dx, dy = board.target_x[target] - board.x, board.target_y[target] - board.y
+def squared_distance(board: Any, target: int, x: Pack, y: Pack) -> Pack:
+    dx, dy = board.target_x[target] - x, board.target_y[target] - y
     return multiply_add(dx, dx, multiply_add(dy, dy, board.gone[target]))
 
 
@@ -62,15 +62,15 @@ def reset(board: Any) -> None:
     for target in range(len(board.gone)):
         while True:
             board.target_x[target], board.target_y[target] = uniform(board, 0, 1), uniform(board, 0, 1)
-            if squared_distance(board, target) >= board.start_gap * board.start_gap:
+            if squared_distance(board, target, board.x, board.y) >= board.start_gap * board.start_gap:
                 break
 
 
 @kernel
 def use_up_touched(board: Any, first: int, last: int) -> Pack:
-    count = 0
+    count, x, y = 0, board.x, board.y
     for target in range(first, last):
-        touched = squared_distance(board, target) < board.reach * board.reach
+        touched = squared_distance(board, target, x, y) < board.reach * board.reach
         board.gone[target] = where(touched, GONE, board.gone[target])
         count += where(touched, 1, 0)
     return count
@@ -90,17 +90,23 @@ def step(board: Any) -> None:
 
 
 @kernel
+def in_order(a: Pack, b: Pack) -> tuple[Pack, Pack]:
+    """Positive floats sort as their bits do, so the integer units can take half of the work."""
+    return minimum(a, b), reinterpret(maximum(reinterpret(a, np.int32), reinterpret(b, np.int32)), np.float32)
+
+
+@kernel
 def four_nearest(board: Any, first: int, last: int, beyond: Pack, skip_nearer: bool) -> tuple[Pack, ...]:
     """Keys of the nearest targets. A key is a squared distance with the target's index in its lowest bits."""
     a = b = c = d = 0 * board.x + 2 * GONE
     for target in range(first, last):
-        bits = reinterpret(squared_distance(board, target), np.int32)
+        bits = reinterpret(squared_distance(board, target, board.x, board.y), np.int32)
         key = reinterpret(bits & ~board.index_bits | target - first, np.float32)
         if skip_nearer:
             key = where(key > beyond, key, GONE)
-        a, key = minimum(a, key), maximum(a, key)
-        b, key = minimum(b, key), maximum(b, key)
-        c, key = minimum(c, key), maximum(c, key)
+        a, key = in_order(a, key)
+        b, key = in_order(b, key)
+        c, key = in_order(c, key)
         d = minimum(d, key)
     return a, b, c, d
 
